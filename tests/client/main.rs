@@ -4,5 +4,10 @@ mod rig;
 #[path = "../support/terminal.rs"]
 mod terminal;
 
+mod inspector;
+mod live;
+mod memory;
 mod mock_checks;
 mod rig_checks;
+mod search;
+mod spending;

@@ -12,28 +12,18 @@ use crate::rig::world::{OLDEST_WITH_MODS, WITHOUT_MODS, World};
 
 fn scripted_turns_work(world: &World) {
     let notes = world.write("notes.txt", "alpha\n");
-    let steps = [
-        Step::read(&notes).and(Step::bash("echo $((6*7))")),
-        Step::bash("echo third"),
-        Step::say("Seen."),
-    ];
+    let steps = [Step::read(&notes).and(Step::bash("echo $((6*7))")), Step::bash("echo third"), Step::say("Seen.")];
     let client = world.client(&[]);
     let first = client.say(&prompt("look", &steps));
     client.terminal.wait_for("Seen.");
     let results = first.tool_results();
-    assert!(
-        results.len() == 3 && results.concat().contains("alpha") && results.concat().contains("42"),
-        "{results:?}"
-    );
+    assert!(results.len() == 3 && results.concat().contains("alpha") && results.concat().contains("42"), "{results:?}");
     assert_eq!(first.blocks("thinking").len(), 2);
     assert_eq!(first.session(), client.session());
 
     let second = client.say("again");
     assert_eq!(second.usage.context(), second.composition().total());
-    assert_eq!(
-        second.usage.cache_read,
-        first.usage.cache_read + first.usage.cache_write()
-    );
+    assert_eq!(second.usage.cache_read, first.usage.cache_read + first.usage.cache_write());
     world.api.expire_cache();
     let long_prompt = "many words ".repeat(300) + "in all";
     let third = client.say(&long_prompt);
@@ -43,15 +33,8 @@ fn scripted_turns_work(world: &World) {
 
     client.quit();
 
-    let resumed = world.ask(
-        &prompt("more", &[Step::bash("echo fourth")]),
-        &["--resume", first.session()],
-    );
-    assert!(
-        resumed.contains("alpha") && resumed.contains("Done with again."),
-        "{}",
-        resumed.text()
-    );
+    let resumed = world.ask(&prompt("more", &[Step::bash("echo fourth")]), &["--resume", first.session()]);
+    assert!(resumed.contains("alpha") && resumed.contains("Done with again."), "{}", resumed.text());
     assert_eq!(resumed.tool_results().len(), 4);
 
     let client = world.client(&["--resume", first.session()]);
@@ -94,29 +77,21 @@ fn a_paused_api_keeps_the_client_in_mid_turn() {
 fn a_queued_script_keeps_its_place_through_the_clients_compaction() {
     let world = World::new();
     let bulky = |step| Step::bash(&format!("echo {step} >> steps; seq 5000"));
-    world
-        .api
-        .queue((0..40).map(bulky).chain([Step::say("All forty.")]));
+    world.api.queue((0..40).map(bulky).chain([Step::say("All forty.")]));
     // Not `ask`: the client keeps the newest step's thinking through its summary, is refused, and retries.
     let report = world.headless("work", &["--model", "claude-sonnet-4-6"]);
     assert_eq!(report["result"], "All forty.");
     assert!(!world.api.requests_of(Kind::Compaction).is_empty());
     assert!(world.api.requests().last().unwrap().contains(LOSSY_SUMMARY));
     let steps: String = (0..40).map(|step| format!("{step}\n")).collect();
-    assert_eq!(
-        fs::read_to_string(world.project.join("steps")).unwrap(),
-        steps
-    );
+    assert_eq!(fs::read_to_string(world.project.join("steps")).unwrap(), steps);
 }
 
 #[test]
 fn a_subagent_follows_its_own_prompt_and_leaves_the_queue_alone() {
     let world = World::new();
-    let task =
-        json!({"description": "check", "prompt": prompt("inner", &[Step::bash("echo nested")])});
-    world
-        .api
-        .queue([Step::call("Agent", task), Step::say("Delegated.")]);
+    let task = json!({"description": "check", "prompt": prompt("inner", &[Step::bash("echo nested")])});
+    world.api.queue([Step::call("Agent", task), Step::say("Delegated.")]);
     world.ask("outer", &[]);
     let inner = world.api.requests_of(Kind::Subagent);
     assert_eq!(inner.len(), 2, "{:#?}", world.api.requests());
@@ -128,9 +103,7 @@ fn side_requests_can_be_answered_failed_or_left_hanging() {
     let world = World::new();
     let flags = ["-p", "--model=haiku", "--tools="];
     let summarise = || process::run(&mut world.client_command(&flags), "summarise");
-    world
-        .api
-        .on_side_request(|request| SideReply::Text(format!("from {}", request.model())));
+    world.api.on_side_request(|request| SideReply::Text(format!("from {}", request.model())));
     assert!(summarise().ok().starts_with("from claude-haiku"));
     world.api.on_side_request(|_| SideReply::Fail(500));
     assert!(summarise().stdout.contains("scripted failure"));
@@ -145,16 +118,11 @@ fn side_requests_can_be_answered_failed_or_left_hanging() {
 #[test]
 fn the_client_sees_fixed_usage_and_refusals() {
     let world = World::new();
-    world
-        .api
-        .fix_usage(Some(json!({"input_tokens": 1234, "output_tokens": 5})));
+    world.api.fix_usage(Some(json!({"input_tokens": 1234, "output_tokens": 5})));
     assert_eq!(world.headless("hello", &[])["usage"]["input_tokens"], 1234);
     world.api.set_window(100);
     let output = process::run(&mut world.client_command(&["-p"]), "hello");
-    assert!(
-        output.code == Some(1) && output.stdout.contains("too long"),
-        "{output:?}"
-    );
+    assert!(output.code == Some(1) && output.stdout.contains("too long"), "{output:?}");
 }
 
 #[test]
@@ -162,10 +130,7 @@ fn the_client_can_ask_for_the_one_hour_cache() {
     let mut world = World::new();
     world.set_env("ENABLE_PROMPT_CACHING_1H", "1");
     let usage = world.ask("hello", &[]).usage;
-    assert!(
-        usage.cache_write_1h > 0 && usage.cache_write_5m == 0,
-        "{usage:?}"
-    );
+    assert!(usage.cache_write_1h > 0 && usage.cache_write_5m == 0, "{usage:?}");
 }
 
 #[test]
@@ -173,12 +138,7 @@ fn the_product_runs_as_a_command_and_in_a_terminal() {
     let world = World::new();
     let version = world.run(&["--version"]).ok();
     assert!(version.contains(env!("CARGO_PKG_VERSION")), "{version}");
-    assert!(
-        world
-            .run(&["--no-such-flag"])
-            .stderr
-            .contains("--no-such-flag")
-    );
+    assert!(world.run(&["--no-such-flag"]).stderr.contains("--no-such-flag"));
     let terminal = world.tui(&["--version"]);
     assert_eq!(terminal.wait_for_exit(), 0);
     assert_eq!(terminal.screen().trim(), version.trim());

@@ -52,29 +52,18 @@ pub struct Terminal {
 impl Terminal {
     /// The program gets `TERM` and the variables set on `command`, and inherits none.
     pub fn spawn(command: &Command, columns: u16, rows: u16) -> Self {
-        let pair = native_pty_system()
-            .openpty(pty_size(columns, rows))
-            .expect("a pseudo-terminal");
+        let pair = native_pty_system().openpty(pty_size(columns, rows)).expect("a pseudo-terminal");
         let child = pair.slave.spawn_command(without_inherited_env(command));
         let child = child.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
         let keyboard = Arc::new(Mutex::new(pair.master.take_writer().unwrap()));
         let parser = vt100::Parser::new(cells(rows), cells(columns), 0);
-        let display = Arc::new(Mutex::new(Display {
-            parser,
-            raw: Vec::new(),
-        }));
+        let display = Arc::new(Mutex::new(Display { parser, raw: Vec::new() }));
         let painter = thread::spawn({
             let output = pair.master.try_clone_reader().unwrap();
             let (display, keyboard) = (display.clone(), keyboard.clone());
             move || paint(output, &display, &keyboard)
         });
-        Self {
-            child: Mutex::new(child),
-            pty: pair.master,
-            keyboard,
-            display,
-            painter,
-        }
+        Self { child: Mutex::new(child), pty: pair.master, keyboard, display, painter }
     }
 
     pub fn pid(&self) -> u32 {
@@ -88,20 +77,14 @@ impl Terminal {
 
     pub fn resize(&self, columns: u16, rows: u16) {
         let mut display = self.display.lock().unwrap();
-        display
-            .parser
-            .screen_mut()
-            .set_size(cells(rows), cells(columns));
+        display.parser.screen_mut().set_size(cells(rows), cells(columns));
         self.pty.resize(pty_size(columns, rows)).unwrap();
     }
 
     /// The visible text, a line for each row.
     pub fn screen(&self) -> String {
         let rows: Vec<_> = self.inspect(|screen| screen.rows(0, u16::MAX).collect());
-        rows.iter()
-            .map(|row| row.trim_end())
-            .collect::<Vec<_>>()
-            .join("\n")
+        rows.iter().map(|row| row.trim_end()).collect::<Vec<_>>().join("\n")
     }
 
     /// For what text can't show: colours, the cursor, the alternate screen.
@@ -147,10 +130,7 @@ impl Terminal {
     /// Fails the test, showing the screen.
     #[track_caller]
     pub fn fail(&self, reason: &str) -> ! {
-        panic!(
-            "{reason}\n--- screen ---\n{}\n---",
-            self.screen().trim_end()
-        )
+        panic!("{reason}\n--- screen ---\n{}\n---", self.screen().trim_end())
     }
 }
 
@@ -202,11 +182,7 @@ fn paint(mut output: impl Read, display: &Mutex<Display>, keyboard: &Keyboard) {
 }
 
 fn pty_size(cols: u16, rows: u16) -> PtySize {
-    PtySize {
-        rows,
-        cols,
-        ..PtySize::default()
-    }
+    PtySize { rows, cols, ..PtySize::default() }
 }
 
 fn cells(count: u16) -> NonZeroU16 {

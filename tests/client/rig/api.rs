@@ -48,18 +48,10 @@ pub struct Api {
 
 impl Api {
     pub fn start() -> Self {
-        let server =
-            tiny_http::Server::http("127.0.0.1:0").expect("a port on loopback, which must be up");
-        let api = Self {
-            server: Arc::new(server),
-            state: Arc::default(),
-        };
+        let server = tiny_http::Server::http("127.0.0.1:0").expect("a port on loopback, which must be up");
+        let api = Self { server: Arc::new(server), state: Arc::default() };
         let (server, state) = (api.server.clone(), api.state.clone());
-        thread::spawn(move || {
-            server
-                .incoming_requests()
-                .for_each(|http| serve(http, &state))
-        });
+        thread::spawn(move || server.incoming_requests().for_each(|http| serve(http, &state)));
         api
     }
 
@@ -73,34 +65,21 @@ impl Api {
     }
 
     pub fn requests_of(&self, kind: Kind) -> Vec<Arc<Request>> {
-        self.requests()
-            .into_iter()
-            .filter(|request| request.kind == kind)
-            .collect()
+        self.requests().into_iter().filter(|request| request.kind == kind).collect()
     }
 
     /// The client quietly repairs and retries some refused requests, so a finished turn is no proof.
     #[track_caller]
     pub fn assert_no_refusal(&self) {
-        let refused = self
-            .requests()
-            .into_iter()
-            .find(|request| request.refusal.is_some());
+        let refused = self.requests().into_iter().find(|request| request.refusal.is_some());
         assert!(refused.is_none(), "the API refused a request: {refused:?}");
     }
 
     /// No summary of any kind: neither the client's nor ours.
     #[track_caller]
     pub fn assert_no_model_call(&self) {
-        let calls = [
-            self.requests_of(Kind::Compaction),
-            self.requests_of(Kind::Side),
-        ]
-        .concat();
-        assert!(
-            calls.is_empty(),
-            "a model was called outside the conversation: {calls:?}"
-        );
+        let calls = [self.requests_of(Kind::Compaction), self.requests_of(Kind::Side)].concat();
+        assert!(calls.is_empty(), "a model was called outside the conversation: {calls:?}");
     }
 
     /// Each accepted conversation request takes the next step, whatever its messages hold.
@@ -134,10 +113,7 @@ impl Api {
 
     pub fn resume(&self) {
         let withheld = self.state().withheld.take();
-        withheld
-            .into_iter()
-            .flatten()
-            .for_each(|(answer, http)| answer.send(http));
+        withheld.into_iter().flatten().for_each(|(answer, http)| answer.send(http));
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -160,11 +136,7 @@ fn serve(mut http: tiny_http::Request, state: &Mutex<State>) {
     match http.url().split('?').next() {
         Some("/v1/messages") => state.lock().unwrap().receive(body, http),
         Some("/v1/messages/count_tokens") => {
-            Answer::json(
-                200,
-                &json!({"input_tokens": tokens::composition(&body).total()}),
-            )
-            .send(http);
+            Answer::json(200, &json!({"input_tokens": tokens::composition(&body).total()})).send(http);
         }
         _ => Answer::error(404, "not found").send(http),
     }
@@ -173,29 +145,15 @@ fn serve(mut http: tiny_http::Request, state: &Mutex<State>) {
 impl State {
     fn receive(&mut self, body: Value, http: tiny_http::Request) {
         let headers = http.headers().iter();
-        let headers: Headers = headers
-            .map(|header| {
-                (
-                    header.field.to_string().to_lowercase(),
-                    header.value.to_string(),
-                )
-            })
-            .collect();
+        let headers: Headers =
+            headers.map(|header| (header.field.to_string().to_lowercase(), header.value.to_string())).collect();
         let kind = Kind::of(&body, &headers);
-        let mut request = Request {
-            kind,
-            body,
-            headers,
-            refusal: None,
-            usage: Usage::default(),
-            response: Value::Null,
-        };
+        let mut request =
+            Request { kind, body, headers, refusal: None, usage: Usage::default(), response: Value::Null };
         let answer = self.answer(&mut request);
         self.requests.push(Arc::new(request));
         match (answer, &mut self.withheld) {
-            (Some(answer), Some(withheld)) if kind == Kind::Conversation => {
-                withheld.push((answer, http))
-            }
+            (Some(answer), Some(withheld)) if kind == Kind::Conversation => withheld.push((answer, http)),
             (Some(answer), _) => answer.send(http),
             (None, _) => self.hanging.push(http),
         }
@@ -228,14 +186,8 @@ impl State {
     fn respond(&mut self, request: &mut Request, step: &Step) -> Answer {
         let content = step.content(&request.body);
         let output = content.iter().map(tokens::count).sum();
-        request.usage = Usage {
-            output,
-            ..self.cache.charge(&request.body)
-        };
-        let fixed = self
-            .fixed_usage
-            .clone()
-            .filter(|_| request.kind == Kind::Conversation);
+        request.usage = Usage { output, ..self.cache.charge(&request.body) };
+        let fixed = self.fixed_usage.clone().filter(|_| request.kind == Kind::Conversation);
         request.response = json!({
             "id": fresh_id("msg"),
             "type": "message",

@@ -30,14 +30,8 @@ impl World {
         let tag = fresh_id("client");
         let mut command = self.client_command(flags);
         command.env("ANTHROPIC_CUSTOM_HEADERS", format!("{TAG_HEADER}: {tag}"));
-        let client = Client {
-            terminal: Terminal::spawn(&command, 140, 45),
-            world: self,
-            tag,
-        };
-        client
-            .terminal
-            .wait_until("the input box", |screen| input_box(screen).is_some());
+        let client = Client { terminal: Terminal::spawn(&command, 140, 45), world: self, tag };
+        client.terminal.wait_until("the input box", |screen| input_box(screen).is_some());
         client.wait_until_idle();
         client
     }
@@ -56,13 +50,9 @@ impl Client<'_> {
     #[track_caller]
     pub fn submit(&self, text: &str) {
         let typed: Vec<_> = text.split_whitespace().flat_map(str::chars).collect();
-        let end: String = typed[typed.len().saturating_sub(ECHO_CHARS)..]
-            .iter()
-            .collect();
-        let in_box = |screen: &str| {
-            input_box(screen)
-                .is_some_and(|input| input.contains(&end) || input.contains("[Pastedtext"))
-        };
+        let end: String = typed[typed.len().saturating_sub(ECHO_CHARS)..].iter().collect();
+        let in_box =
+            |screen: &str| input_box(screen).is_some_and(|input| input.contains(&end) || input.contains("[Pastedtext"));
         if text.len() > LONGEST_TYPED || text.contains('\n') {
             self.terminal.send(&format!("\x1b[200~{text}\x1b[201~"));
         } else {
@@ -71,8 +61,7 @@ impl Client<'_> {
         // An Enter that arrives together with the text would count as part of a paste.
         self.terminal.wait_until("the typed text", in_box);
         self.terminal.send(ENTER);
-        self.terminal
-            .wait_until("the input to be taken", |screen| !in_box(screen));
+        self.terminal.wait_until("the input to be taken", |screen| !in_box(screen));
     }
 
     /// Waits for a turn to end after this client's first `before` requests, and to reach the
@@ -83,8 +72,7 @@ impl Client<'_> {
         let last = loop {
             let request = self.wait_for_request(index);
             if request.refusal.is_some() {
-                self.terminal
-                    .fail(&format!("the API refused a request: {request:?}"));
+                self.terminal.fail(&format!("the API refused a request: {request:?}"));
             }
             if request.ends_turn() {
                 break request;
@@ -92,11 +80,9 @@ impl Client<'_> {
             index += 1;
         };
         let transcript = self.world.transcript(last.session());
-        self.terminal
-            .wait_until("the reply to reach the transcript", |_| {
-                fs::read_to_string(&transcript)
-                    .is_ok_and(|text| text.contains(field(&last.response, "id")))
-            });
+        self.terminal.wait_until("the reply to reach the transcript", |_| {
+            fs::read_to_string(&transcript).is_ok_and(|text| text.contains(field(&last.response, "id")))
+        });
         self.wait_until_idle();
         last
     }
@@ -104,8 +90,7 @@ impl Client<'_> {
     /// This client's requests of every kind, oldest first.
     pub fn requests(&self) -> Vec<Arc<Request>> {
         let all = self.world.api.requests().into_iter();
-        all.filter(|request| request.header(TAG_HEADER) == self.tag)
-            .collect()
+        all.filter(|request| request.header(TAG_HEADER) == self.tag).collect()
     }
 
     /// Waits until [`Self::requests`] has this index.
@@ -113,17 +98,14 @@ impl Client<'_> {
     pub fn wait_for_request(&self, index: usize) -> Arc<Request> {
         match poll(|| self.requests().get(index).cloned()) {
             Some(request) => request,
-            None => self
-                .terminal
-                .fail(&format!("gave up waiting for request {index}")),
+            None => self.terminal.fail(&format!("gave up waiting for request {index}")),
         }
     }
 
     #[track_caller]
     pub fn wait_until_idle(&self) {
         self.terminal.wait_until("the client to be idle", |_| {
-            self.registration()
-                .is_some_and(|entry| entry["status"] == "idle")
+            self.registration().is_some_and(|entry| entry["status"] == "idle")
         });
     }
 
@@ -139,8 +121,7 @@ impl Client<'_> {
     pub fn clear(&self) -> String {
         let old = self.session();
         self.submit("/clear");
-        self.terminal
-            .wait_until("a new session", |_| self.session() != old);
+        self.terminal.wait_until("a new session", |_| self.session() != old);
         self.wait_until_idle();
         self.session()
     }
@@ -154,10 +135,7 @@ impl Client<'_> {
 
     /// `None` before the client has written it, and while it rewrites it.
     fn registration(&self) -> Option<Value> {
-        let path = self
-            .world
-            .config
-            .join(format!("sessions/{}.json", self.terminal.pid()));
+        let path = self.world.config.join(format!("sessions/{}.json", self.terminal.pid()));
         serde_json::from_slice(&fs::read(path).ok()?).ok()
     }
 }

@@ -25,9 +25,7 @@ pub fn text_block(text: &str) -> Value {
 
 /// The blocks of every message, in order.
 pub fn message_blocks(body: &Value) -> impl Iterator<Item = Value> {
-    list(&body["messages"])
-        .iter()
-        .flat_map(|message| blocks(&message["content"]))
+    list(&body["messages"]).iter().flat_map(|message| blocks(&message["content"]))
 }
 
 /// What the model reads of a block.
@@ -48,10 +46,7 @@ pub fn fingerprint(block: &Value) -> blake3::Hash {
         fields.remove("cache_control");
         fields.retain(|name, value| name != "is_error" || *value == true);
         if let Some(content) = fields.get_mut("content") {
-            *content = blocks(content)
-                .iter()
-                .map(|inner| fingerprint(inner).to_string())
-                .collect();
+            *content = blocks(content).iter().map(|inner| fingerprint(inner).to_string()).collect();
         }
     }
     block.sort_all_objects();
@@ -66,19 +61,14 @@ pub struct Utterance {
 
 impl Utterance {
     pub fn of_type(&self, kind: &str) -> impl Iterator<Item = &Value> {
-        self.blocks
-            .iter()
-            .filter(move |block| block["type"] == kind)
+        self.blocks.iter().filter(move |block| block["type"] == kind)
     }
 }
 
 /// The user's and the assistant's messages, without the system messages between them.
 pub fn dialogue(body: &Value) -> Vec<Utterance> {
     let mut dialogue: Vec<Utterance> = Vec::new();
-    for message in list(&body["messages"])
-        .iter()
-        .filter(|message| message["role"] != "system")
-    {
+    for message in list(&body["messages"]).iter().filter(|message| message["role"] != "system") {
         let (from_user, blocks) = (message["role"] == "user", blocks(&message["content"]));
         match dialogue.last_mut() {
             Some(last) if last.from_user == from_user => last.blocks.extend(blocks),
@@ -91,15 +81,10 @@ pub fn dialogue(body: &Value) -> Vec<Utterance> {
 /// The last text of a user's message, reminders aside.
 pub fn prompt_of(utterance: &Utterance) -> Option<&str> {
     let texts = utterance.of_type("text").map(|block| field(block, "text"));
-    texts
-        .filter(|text| !text.starts_with("<system-reminder>"))
-        .last()
+    texts.filter(|text| !text.starts_with("<system-reminder>")).last()
 }
 
 /// An id in the API's style, such as `toolu_…`.
 pub fn fresh_id(prefix: &str) -> String {
-    format!(
-        "{prefix}_{}",
-        &uuid::Uuid::new_v4().simple().to_string()[..24]
-    )
+    format!("{prefix}_{}", &uuid::Uuid::new_v4().simple().to_string()[..24])
 }

@@ -37,23 +37,14 @@ pub fn run(command: &mut Command, input: &str) -> Output {
     let [mut stdin, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
     stdin.write_all(input.as_bytes()).unwrap();
     stdin.rewind().unwrap();
-    command
-        .stdin(stdin)
-        .stdout(stdout.try_clone().unwrap())
-        .stderr(stderr.try_clone().unwrap());
-    let mut child = command
-        .spawn()
-        .unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+    command.stdin(stdin).stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
+    let mut child = command.spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
     let finished = poll(|| child.try_wait().unwrap()).is_some();
     if !finished {
         child.kill().unwrap();
     }
     let code = child.wait().unwrap().code();
-    let output = Output {
-        code,
-        stdout: contents(stdout),
-        stderr: contents(stderr),
-    };
+    let output = Output { code, stdout: contents(stdout), stderr: contents(stderr) };
     assert!(finished, "gave up waiting for {command:?}: {output:#?}");
     output
 }

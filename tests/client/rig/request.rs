@@ -78,9 +78,7 @@ impl Request {
 
     /// All that the model reads in the messages: text, thinking, tool inputs and results.
     pub fn text(&self) -> String {
-        message_blocks(&self.body)
-            .map(|block| text_of(&block) + "\n")
-            .collect()
+        message_blocks(&self.body).map(|block| text_of(&block) + "\n").collect()
     }
 
     pub fn contains(&self, text: &str) -> bool {
@@ -89,9 +87,7 @@ impl Request {
 
     /// The message blocks of one type, such as `tool_use`.
     pub fn blocks(&self, kind: &str) -> Vec<Value> {
-        message_blocks(&self.body)
-            .filter(|block| block["type"] == kind)
-            .collect()
+        message_blocks(&self.body).filter(|block| block["type"] == kind).collect()
     }
 
     pub fn tool_results(&self) -> Vec<String> {
@@ -103,10 +99,6 @@ impl Request {
 impl fmt::Debug for Request {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (kind, model, tokens) = (self.kind, self.model(), self.composition().total());
-        write!(
-            out,
-            "{kind:?} request to {model}, {tokens} tokens, refusal: {:?}",
-            self.refusal
-        )
+        write!(out, "{kind:?} request to {model}, {tokens} tokens, refusal: {:?}", self.refusal)
     }
 }

@@ -52,9 +52,9 @@ impl Step {
             Self::Calls(calls) => calls,
         };
         let thought = thinking::signed_block(body, &format!("This step needs {}.", calls[0].0));
-        let uses = calls.iter().map(|(name, input)| {
-            json!({"type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": input})
-        });
+        let uses = calls
+            .iter()
+            .map(|(name, input)| json!({"type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": input}));
         [thought].into_iter().chain(uses).collect()
     }
 
@@ -76,10 +76,7 @@ pub fn prompt(words: &str, steps: &[Step]) -> String {
     let spell = |step: &Step| match step {
         Step::Say(text) => format!(" ;; SAY {text}"),
         Step::Calls(calls) => {
-            let calls: Vec<_> = calls
-                .iter()
-                .map(|(tool, input)| format!("CALL {tool} {input}"))
-                .collect();
+            let calls: Vec<_> = calls.iter().map(|(tool, input)| format!("CALL {tool} {input}")).collect();
             format!(" ;; {}", calls.join(" && "))
         }
     };
@@ -89,25 +86,16 @@ pub fn prompt(words: &str, steps: &[Step]) -> String {
 /// The step that the newest prompt scripts for this request.
 pub fn next_step(body: &Value) -> Step {
     let dialogue = dialogue(body);
-    let from_user = dialogue
-        .iter()
-        .rev()
-        .filter(|utterance| utterance.from_user);
+    let from_user = dialogue.iter().rev().filter(|utterance| utterance.from_user);
     let (done, prompt) = from_user
         .enumerate()
         .find(|(_, utterance)| utterance.of_type("tool_result").next().is_none())
         .and_then(|(done, utterance)| Some((done, prompt_of(utterance)?)))
         .unwrap_or_default();
     // Newer clients wrap a pasted prompt in tags, on lines of their own.
-    let lines: Vec<_> = prompt
-        .lines()
-        .filter(|line| !line.contains("pasted_content id="))
-        .collect();
+    let lines: Vec<_> = prompt.lines().filter(|line| !line.contains("pasted_content id=")).collect();
     let prompt = lines.join("\n");
-    let step = prompt
-        .split(" ;; ")
-        .filter_map(|part| Step::parse(part.trim()))
-        .nth(done);
+    let step = prompt.split(" ;; ").filter_map(|part| Step::parse(part.trim())).nth(done);
     let subject = prompt.split_whitespace().next().unwrap_or("it");
     step.unwrap_or_else(|| Step::Say(format!("Done with {subject}.")))
 }

@@ -45,22 +45,15 @@ pub enum Section {
 
 /// All that the model reads, in the order in which it is cached.
 pub fn prompt(body: &Value) -> Vec<(Section, Value)> {
-    let tools = list(&body["tools"])
-        .iter()
-        .filter(|tool| tool["defer_loading"] != true);
+    let tools = list(&body["tools"]).iter().filter(|tool| tool["defer_loading"] != true);
     let mut system = blocks(&body["system"]);
     system.retain(|block| !field(block, "text").starts_with("x-anthropic-billing-header"));
     let mut prompt: Vec<_> = tools.map(|tool| (Section::Tools, tool.clone())).collect();
     prompt.extend(system.into_iter().map(|block| (Section::System, block)));
     for block in message_blocks(body) {
         // A deferred tool's schema enters the context where a result refers to it.
-        for name in list(&block["content"])
-            .iter()
-            .filter_map(|inner| inner.get("tool_name"))
-        {
-            let loaded = list(&body["tools"])
-                .iter()
-                .find(|tool| tool["name"] == *name);
+        for name in list(&block["content"]).iter().filter_map(|inner| inner.get("tool_name")) {
+            let loaded = list(&body["tools"]).iter().find(|tool| tool["name"] == *name);
             prompt.extend(loaded.map(|tool| (Section::Tools, tool.clone())));
         }
         prompt.push((Section::Messages, block));
@@ -72,9 +65,7 @@ pub fn composition(body: &Value) -> Composition {
     let mut parts = Composition::default();
     for (section, block) in prompt(body) {
         *match (section, field(&block, "type")) {
-            (Section::Tools, _) if field(&block, "name").starts_with("mcp__") => {
-                &mut parts.mcp_tools
-            }
+            (Section::Tools, _) if field(&block, "name").starts_with("mcp__") => &mut parts.mcp_tools,
             (Section::Tools, _) => &mut parts.builtin_tools,
             (Section::System, _) => &mut parts.system,
             (Section::Messages, "thinking") => &mut parts.thinking,

@@ -14,43 +14,24 @@ pub struct Answer {
 
 impl Answer {
     pub fn json(status: u16, body: &Value) -> Self {
-        Self {
-            status,
-            content_type: "application/json",
-            body: body.to_string(),
-        }
+        Self { status, content_type: "application/json", body: body.to_string() }
     }
 
     pub fn error(status: u16, message: &str) -> Self {
-        let kind = if status < 500 {
-            "invalid_request_error"
-        } else {
-            "api_error"
-        };
-        Self::json(
-            status,
-            &json!({"type": "error", "error": {"type": kind, "message": message}}),
-        )
+        let kind = if status < 500 { "invalid_request_error" } else { "api_error" };
+        Self::json(status, &json!({"type": "error", "error": {"type": kind, "message": message}}))
     }
 
     pub fn stream(message: &Value) -> Self {
         let frame = |event: &Value| format!("event: {}\ndata: {event}\n\n", field(event, "type"));
         let body = events(message).iter().map(frame).collect();
-        Self {
-            status: 200,
-            content_type: "text/event-stream",
-            body,
-        }
+        Self { status: 200, content_type: "text/event-stream", body }
     }
 
     /// Written by hand because tiny_http won't send `connection: close`, and an idle connection
     /// would keep one of its threads. `x-should-retry` spares tests the client's long back-off.
     pub fn send(self, to: tiny_http::Request) {
-        let Self {
-            status,
-            content_type,
-            body,
-        } = self;
+        let Self { status, content_type, body } = self;
         let (id, length) = (fresh_id("req"), body.len());
         let response = format!(
             "HTTP/1.1 {status} Mock\r\ncontent-type: {content_type}\r\ncontent-length: {length}\r\n\
@@ -58,9 +39,7 @@ impl Answer {
         );
         let mut socket = to.into_writer();
         // The client may have gone, which is its right.
-        let _ = socket
-            .write_all(response.as_bytes())
-            .and_then(|()| socket.flush());
+        let _ = socket.write_all(response.as_bytes()).and_then(|()| socket.flush());
     }
 }
 

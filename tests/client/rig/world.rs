@@ -39,11 +39,7 @@ pub struct World {
 impl World {
     /// With the client named by `THROUGHLINE_CLIENT_VERSION`, or else [`DEFAULT_CLIENT`].
     pub fn new() -> Self {
-        Self::with_client(
-            env::var("THROUGHLINE_CLIENT_VERSION")
-                .as_deref()
-                .unwrap_or(DEFAULT_CLIENT),
-        )
+        Self::with_client(env::var("THROUGHLINE_CLIENT_VERSION").as_deref().unwrap_or(DEFAULT_CLIENT))
     }
 
     pub fn with_client(version: &str) -> Self {
@@ -93,33 +89,20 @@ impl World {
 
     /// Where the client keeps a session of this project.
     pub fn transcript(&self, session: &str) -> PathBuf {
-        let slug = self
-            .project
-            .to_string_lossy()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        self.config
-            .join("projects")
-            .join(slug)
-            .join(format!("{session}.jsonl"))
+        let slug = self.project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        self.config.join("projects").join(slug).join(format!("{session}.jsonl"))
     }
 
     /// Any program, set up to run in this world.
     pub fn command(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command
-            .args(args)
-            .env_clear()
-            .envs(&self.env)
-            .current_dir(&self.project);
+        command.args(args).env_clear().envs(&self.env).current_dir(&self.project);
         command
     }
 
     /// The client, allowed to read, write and run commands. Other tools still ask for permission.
     pub fn client_command(&self, args: &[&str]) -> Command {
-        let allowed = [
-            "--permission-mode=acceptEdits",
-            "--allowedTools=Read,Write,Edit,Bash",
-        ];
+        let allowed = ["--permission-mode=acceptEdits", "--allowedTools=Read,Write,Edit,Bash"];
         self.command(self.bin.join("claude"), &[&allowed, args].concat())
     }
 
@@ -146,9 +129,7 @@ impl World {
     pub fn ask(&self, prompt: &str, flags: &[&str]) -> Arc<Request> {
         let report = self.headless(prompt, flags);
         self.api.assert_no_refusal();
-        let ours = |request: &Arc<Request>| {
-            request.ends_turn() && report["session_id"] == request.session()
-        };
+        let ours = |request: &Arc<Request>| request.ends_turn() && report["session_id"] == request.session();
         let last = self.api.requests().into_iter().rfind(ours);
         last.unwrap_or_else(|| panic!("the client finished no turn: {report}"))
     }
@@ -180,10 +161,7 @@ impl World {
 
 fn require_isolation() {
     let table = fs::read_to_string("/proc/self/net/dev").unwrap_or_default();
-    let interfaces: Vec<_> = table
-        .lines()
-        .filter_map(|line| Some(line.split_once(':')?.0.trim()))
-        .collect();
+    let interfaces: Vec<_> = table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
     assert!(
         interfaces == ["lo"],
         "the client may only run in a network namespace with nothing but loopback, \
@@ -192,9 +170,7 @@ fn require_isolation() {
 }
 
 fn installed_client(version: &str) -> PathBuf {
-    let folder = env::var_os("THROUGHLINE_CLIENTS")
-        .expect("THROUGHLINE_CLIENTS is not set: run .ci/client-tests");
+    let folder = env::var_os("THROUGHLINE_CLIENTS").expect("THROUGHLINE_CLIENTS is not set: run .ci/client-tests");
     let path = Path::new(&folder).join(version).join("claude");
-    path.canonicalize()
-        .unwrap_or_else(|_| panic!("there is no client at {path:?}: run .ci/clients {version}"))
+    path.canonicalize().unwrap_or_else(|_| panic!("there is no client at {path:?}: run .ci/clients {version}"))
 }

@@ -1,0 +1,1 @@
+//! Evicting when it pays, and before the client would compact.

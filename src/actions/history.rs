@@ -1,0 +1,71 @@
+//! Every turn of a line of work: those that a session inherited, then its own.
+
+use anyhow::Result;
+
+use crate::app::App;
+use crate::memory::{Fact, Layers, PastTurn, Strategy};
+use crate::session::Session;
+
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    /// Oldest first, rewound ones included. Inherited turns have no items until they are loaded.
+    pub turns: Vec<PastTurn>,
+}
+
+impl History {
+    pub fn of(app: &App, session: &Session) -> Result<Self> {
+        let mut turns = app.store.turns(&session.id)?;
+        turns.retain(|turn| turn.number <= session.conversation.turns_before);
+        turns.extend(PastTurn::all(&session.conversation));
+        Self::with_summaries(app, turns)
+    }
+
+    /// What the store holds of a session whose transcript is gone.
+    pub fn stored(app: &App, session: &str) -> Result<Self> {
+        Self::with_summaries(app, app.store.turns(session)?)
+    }
+
+    fn with_summaries(app: &App, mut turns: Vec<PastTurn>) -> Result<Self> {
+        let lines = app.store.summaries(&turns.iter().map(|turn| turn.key).collect::<Vec<_>>(), false)?;
+        for turn in &mut turns {
+            turn.summary = lines.get(&turn.key).cloned().flatten();
+        }
+        Ok(Self { turns })
+    }
+
+    /// The turns that `wanted` picks, with their items.
+    pub fn load(&mut self, app: &App, wanted: impl Fn(&PastTurn) -> bool) -> Result<Vec<PastTurn>> {
+        let load = |turn: &mut PastTurn| {
+            if turn.items.is_empty() {
+                turn.items = app.store.items(&turn.item_ids)?;
+            }
+            Ok(turn.clone())
+        };
+        self.turns.iter_mut().filter(|turn| wanted(turn)).map(load).collect()
+    }
+
+    /// The turns on the active branch that `strategy` does not keep verbatim.
+    pub fn old(&self, strategy: Strategy, app: &App) -> Vec<&PastTurn> {
+        let mut active: Vec<&PastTurn> = self.turns.iter().filter(|turn| !turn.rewound).collect();
+        active.truncate(active.len() - strategy.recent_turns(active.len(), app.config.memory.turns));
+        active
+    }
+
+    pub fn layers(
+        &mut self,
+        app: &App,
+        session: &Session,
+        strategy: Strategy,
+        summary: Option<(u32, String)>,
+    ) -> Result<Layers> {
+        let last_old = self.old(strategy, app).last().map_or(0, |turn| turn.number);
+        let recent = self.load(app, |turn| turn.number > last_old && !turn.rewound)?.len();
+        let active: Vec<PastTurn> = self.turns.iter().filter(|turn| !turn.rewound).cloned().collect();
+        let facts = Fact::within(
+            app.store.facts(&session.project)?,
+            app.config.memory.fact_tokens,
+            &session.conversation.estimator,
+        );
+        Ok(Layers::new(strategy, &active, recent, summary, facts))
+    }
+}

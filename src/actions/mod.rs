@@ -1,0 +1,21 @@
+//! What the user can do. The TUI, the commands, the hooks and the mod all call these functions.
+
+pub mod autopilot;
+pub mod facts;
+pub mod handoff;
+pub mod history;
+mod outcome;
+mod prepare;
+pub mod recall;
+mod receipts;
+pub mod relevant;
+pub mod reports;
+pub mod retention;
+mod rewrite;
+pub mod spending;
+pub mod summaries;
+
+pub use outcome::{Moved, Outcome};
+pub use prepare::{Action, prepare, preview};
+pub use receipts::{receipts, record};
+pub use rewrite::{run, target};

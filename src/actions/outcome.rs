@@ -1,0 +1,74 @@
+//! What came of an action, for the screen and for JSON.
+
+use serde::{Deserialize, Serialize};
+
+use crate::context::ItemId;
+use crate::format;
+use crate::memory::{Plan, Verb};
+use crate::store::Route;
+use crate::transcript::Kind;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verb: Verb,
+    /// `None` for a dry run, and where there was nothing to do.
+    pub route: Route,
+    /// The id to go on with.
+    pub session: String,
+    pub tokens_before: u64,
+    pub tokens_after: u64,
+    pub items: Vec<Moved>,
+    /// For a copy, the shell command that resumes it.
+    pub resume: Option<String>,
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Moved {
+    pub id: ItemId,
+    pub kind: Kind,
+    pub label: String,
+    pub tokens: u64,
+    pub tool_use_id: Option<String>,
+}
+
+impl Outcome {
+    pub fn new(plan: &Plan, route: Route, session: &str) -> Self {
+        let moved = plan.moved().iter().map(|saved| Moved {
+            id: saved.id,
+            kind: saved.block.kind,
+            label: saved.block.label.clone(),
+            tokens: saved.tokens,
+            tool_use_id: saved.block.tool_use_id().map(str::to_owned),
+        });
+        Self {
+            verb: plan.verb,
+            route,
+            session: session.to_owned(),
+            tokens_before: plan.tokens_before,
+            tokens_after: plan.tokens_after,
+            items: moved.collect(),
+            resume: None,
+            note: plan.note.clone(),
+        }
+    }
+
+    /// One sentence that says what happened. It leaves out `resume`.
+    pub fn describe(&self) -> String {
+        let (verb, done) = match self.verb {
+            Verb::Evict => ("evict", "Evicted"),
+            Verb::Compact => ("compact", "Compacted"),
+            Verb::Undo | Verb::Restore => ("put back", "Put back"),
+        };
+        let (before, after) = (format::tokens(self.tokens_before), format::tokens(self.tokens_after));
+        let change = format!("{}: ~{before} → ~{after} tokens", format::count(self.items.len(), "item"));
+        let sentence = match self.route {
+            Route::None if self.items.is_empty() => format!("Nothing to {}", format::variant_name(&self.verb)),
+            Route::None => format!("Would {verb} {change}"),
+            Route::Queued => format!("Waiting for the turn to end, to {verb} {change}"),
+            Route::Live => format!("{done} {change}, in the running session"),
+            Route::Copy => format!("{done} {change}, written to the copy {}", format::short_id(&self.session)),
+        };
+        self.note.as_ref().map_or_else(|| format!("{sentence}."), |note| format!("{sentence}; {note}."))
+    }
+}

@@ -1,0 +1,118 @@
+//! From what was asked for to a plan. Reads the store, and changes nothing.
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::history::History;
+use super::summaries::{self, Rolling};
+use super::{receipts, relevant};
+use crate::app::App;
+use crate::context::ItemId;
+use crate::memory::{self, Plan, Selection, Strategy, Verb};
+use crate::session::Session;
+use crate::store::ReceiptState;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// All that may go but the newest `keep` tokens of tool I/O, which default to the user's setting.
+    Evict {
+        keep: Option<u64>,
+    },
+    EvictItems(Vec<ItemId>),
+    Compact(Strategy),
+    Undo,
+    Restore(Vec<ItemId>),
+}
+
+impl Action {
+    pub fn evict() -> Self {
+        Self::Evict { keep: None }
+    }
+}
+
+pub fn prepare(app: &App, session: &Session, action: &Action) -> Result<Plan> {
+    plan(app, session, action, false)
+}
+
+/// As [`prepare`], for showing only: a rolling summary that is yet to be written counts at its usual size.
+pub fn preview(app: &App, session: &Session, action: &Action) -> Result<Plan> {
+    plan(app, session, action, true)
+}
+
+fn plan(app: &App, session: &Session, action: &Action, assume_summary: bool) -> Result<Plan> {
+    let conversation = &session.conversation;
+    match action {
+        Action::Evict { keep } => {
+            let selection = Selection::AllBut(keep.unwrap_or(app.config.evict.keep_tokens));
+            Ok(memory::evict(conversation, selection, &app.store.pins()?))
+        }
+        Action::EvictItems(ids) => evict_items(app, session, ids),
+        Action::Compact(strategy) => compact(app, session, *strategy, assume_summary),
+        Action::Undo => undo(app, session),
+        Action::Restore(ids) => Ok(memory::restore(conversation, Verb::Restore, &app.store.items(ids)?)),
+    }
+}
+
+fn evict_items(app: &App, session: &Session, ids: &[ItemId]) -> Result<Plan> {
+    let (conversation, pins) = (&session.conversation, app.store.pins()?);
+    let known: std::collections::HashSet<ItemId> = conversation.items.iter().map(|item| item.id).collect();
+    if let Some(id) = ids.iter().find(|id| !known.contains(id)) {
+        bail!("this session has no item {id}; `throughline-top inspect` lists its items");
+    }
+    let mut plan = memory::evict(conversation, Selection::Only(ids), &pins);
+    let leaving: std::collections::HashSet<ItemId> = plan.leaving.iter().map(|saved| saved.id).collect();
+    plan.note = ids.iter().find(|id| !leaving.contains(id)).map(|id| {
+        let reason = match conversation.next_context().iter().find(|part| part.item.id == *id && !part.cleared) {
+            Some(part) => memory::why_it_stays(part.item, &pins).unwrap_or("it is unread, or no larger than its stub"),
+            None => "it is no longer in the context",
+        };
+        format!("{id} was left alone: {reason}")
+    });
+    Ok(plan)
+}
+
+fn compact(app: &App, session: &Session, mut strategy: Strategy, assume_summary: bool) -> Result<Plan> {
+    let mut history = History::of(app, session)?;
+    let (mut summary, mut note) = (None, None);
+    if strategy.uses_rolling_summary() {
+        let old = history.old(strategy, app);
+        match summaries::rolling(app, &old)? {
+            _ if old.is_empty() => {}
+            Rolling::Written(turn, text) => summary = Some((turn, text)),
+            Rolling::Missing if assume_summary => summary = old.last().map(|turn| (turn.number, "word ".repeat(400))),
+            Rolling::Missing | Rolling::Failed if strategy == Strategy::Summary => {
+                strategy = Strategy::Window;
+                note = Some("the model wrote no summary, so this fell back to the window strategy".to_owned());
+            }
+            Rolling::Missing | Rolling::Failed => {}
+        }
+    }
+    let mut layers = history.layers(app, session, strategy, summary)?;
+    if strategy == Strategy::Hybrid {
+        layers.relevant = relevant::old_turns(app, session, &mut history, &layers)?;
+    }
+    Ok(Plan { note, ..memory::compact(&session.conversation, &layers, history.turns, &app.store.pins()?) })
+}
+
+/// Takes back the newest change that can still be taken back.
+fn undo(app: &App, session: &Session) -> Result<Plan> {
+    let conversation = &session.conversation;
+    for receipt in receipts(app, session)?.iter().rev().filter(|receipt| receipt.state == ReceiptState::Applied) {
+        let plan = match receipt.verb {
+            Verb::Evict => memory::restore(conversation, Verb::Undo, &app.store.items(&receipt.items)?),
+            Verb::Compact => {
+                let snapshot = app.store.items(&receipt.snapshot)?;
+                if snapshot.len() < receipt.snapshot.len() {
+                    bail!("this compaction cannot be undone: part of what it replaced has been forgotten");
+                }
+                memory::uncompact(conversation, &snapshot, receipt.time)
+            }
+            Verb::Undo | Verb::Restore => continue,
+        };
+        if !plan.is_empty() {
+            return Ok(Plan { undoes: Some(receipt.id), ..plan });
+        }
+    }
+    Ok(Plan::nothing(Verb::Undo, conversation))
+}

@@ -1,0 +1,95 @@
+//! Getting back an item, or whole turns by number or time.
+
+use std::ops::{Range, RangeInclusive};
+use std::str::FromStr;
+
+use anyhow::{Result, anyhow, ensure};
+use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, TimeZone};
+
+use super::history::History;
+use crate::app::App;
+use crate::clock::{DAY, MINUTE};
+use crate::context::ItemId;
+use crate::memory::{PastTurn, Saved};
+use crate::session::{self, Session};
+use crate::transcript::Millis;
+
+/// An item from the store, or else from the transcript of `session`. With `project`, only one of that project.
+pub fn item(app: &App, id: ItemId, session: Option<&str>, project: Option<&str>) -> Result<Saved> {
+    if let Some(stored) = app.store.item(id, project)? {
+        return Ok(stored.saved);
+    }
+    let indexed = session.map(|id| session::find_exact(app, id)).transpose()?.flatten();
+    let session = indexed.map(|indexed| Session::load(app, &indexed)).transpose()?;
+    let found = session.as_ref().and_then(|session| {
+        let item = session.conversation.original(id)?;
+        Some(Saved::new(item, session.conversation.estimator.block(&item.block)))
+    });
+    found.ok_or_else(|| anyhow!("no item has the id {id}"))
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Turns {
+    Numbered(RangeInclusive<u32>),
+    /// Those that were running at any time in this span.
+    During(Range<Millis>),
+}
+
+/// The turns of a session's line of work, whole, even if its transcript is gone.
+pub fn turns(app: &App, session: &str, wanted: &Turns) -> Result<Vec<PastTurn>> {
+    let mut history = match session::find_exact(app, session)? {
+        Some(indexed) => History::of(app, &Session::load(app, &indexed)?)?,
+        None => History::stored(app, session)?,
+    };
+    let turns = match wanted {
+        Turns::Numbered(numbers) => history.load(app, |turn| numbers.contains(&turn.number))?,
+        Turns::During(span) => {
+            let running = history.turns.iter().rfind(|turn| turn.time < span.start).map(|turn| turn.number);
+            let mut turns = history.load(app, |turn| span.contains(&turn.time) || Some(turn.number) == running)?;
+            turns.retain(|turn| turn.time >= span.start || turn.items.iter().any(|item| item.time >= span.start));
+            turns
+        }
+    };
+    let extent = history.turns.first().zip(history.turns.last()).map_or_else(
+        || "it has none".to_owned(),
+        |(first, last)| {
+            let time = crate::format::local_time;
+            format!("its turns are {} ({}) to {} ({})", first.number, time(first.time), last.number, time(last.time))
+        },
+    );
+    ensure!(!turns.is_empty(), "this session has no such turn: {extent}");
+    Ok(turns)
+}
+
+impl Turns {
+    /// `12` or `12-15`.
+    pub fn numbered(text: &str) -> Result<Self, String> {
+        let (first, last) = text.split_once("..").or(text.split_once('-')).unwrap_or((text, text));
+        let numbers = u32::from_str(first.trim()).ok().zip(u32::from_str(last.trim()).ok());
+        numbers
+            .map(|(first, last)| Self::Numbered(first..=last))
+            .ok_or_else(|| format!("{text:?} is not a turn, such as 12 or 12-15"))
+    }
+
+    /// A local day or minute, or two of them around `..`.
+    pub fn during(text: &str) -> Result<Self, String> {
+        let (first, last) = text.split_once("..").unwrap_or((text, text));
+        let span =
+            moment(first.trim()).zip(moment(last.trim())).map(|(first, last)| Self::During(first.start..last.end));
+        span.ok_or_else(|| format!("{text:?} is not a time, such as 14:30, 2027-01-31 14:30 or 14:00..15:00"))
+    }
+}
+
+fn moment(text: &str) -> Option<Range<Millis>> {
+    if let Ok(exact) = DateTime::parse_from_rfc3339(text) {
+        return Some(exact.timestamp_millis()..exact.timestamp_millis() + 1_000);
+    }
+    let minute = NaiveDateTime::parse_from_str(&text.replace('T', " "), "%Y-%m-%d %H:%M")
+        .or_else(|_| NaiveTime::parse_from_str(text, "%H:%M").map(|time| Local::now().date_naive().and_time(time)));
+    let (start, length) = match minute {
+        Ok(minute) => (minute, MINUTE),
+        Err(_) => (NaiveDate::from_str(text).ok()?.and_time(NaiveTime::MIN), DAY),
+    };
+    let start = Local.from_local_datetime(&start).earliest()?.timestamp_millis();
+    Some(start..start + length)
+}

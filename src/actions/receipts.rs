@@ -1,0 +1,97 @@
+//! Storing what a plan takes out, and reading later what came of it.
+
+use anyhow::{Result, bail};
+
+use crate::app::App;
+use crate::clock::{self, MINUTE};
+use crate::context::MarkKind;
+use crate::memory::{PastTurn, Plan};
+use crate::session::Session;
+use crate::store::{Link, LinkKind, Receipt, ReceiptState, Route};
+
+/// Puts all that `plan` takes out on the disk, with a pending receipt. Only then may the plan be applied.
+/// `copy` is the new session's id, if the plan is to be written as one.
+pub fn record(
+    app: &App,
+    session: &Session,
+    plan: &Plan,
+    route: Route,
+    copy: Option<&str>,
+    automatic: bool,
+) -> Result<Receipt> {
+    let conversation = &session.conversation;
+    if let Some(flaw) = plan.flaw(conversation) {
+        bail!("the conversation was left as it is, because {flaw}");
+    }
+    let mut receipt = Receipt {
+        id: 0,
+        session: copy.unwrap_or(&session.id).to_owned(),
+        verb: plan.verb,
+        route,
+        state: ReceiptState::Pending,
+        automatic,
+        time: clock::now(),
+        tokens_before: plan.tokens_before,
+        tokens_after: plan.tokens_after,
+        measured_saving: None,
+        items: plan.moved().iter().map(|saved| saved.id).collect(),
+        snapshot: plan.snapshot.iter().map(|saved| saved.id).collect(),
+        undoes: plan.undoes,
+    };
+    receipt.id = app.store.durably(|| {
+        app.store.save_items(session.owner(), plan.leaving.iter().chain(&plan.snapshot))?;
+        app.store.save_turns(session.owner(), &plan.turns)?;
+        if let Some(copy) = copy {
+            // The client deletes the original in time, and the copy must still know its turns.
+            if plan.turns.is_empty() {
+                app.store.save_turns(session.owner(), &PastTurn::all(conversation))?;
+            }
+            app.store.add_link(&Link {
+                child: copy.to_owned(),
+                parent: session.id.clone(),
+                kind: LinkKind::Copy,
+                time: receipt.time,
+                parent_bytes: session.bytes_read(),
+                turns_before: conversation.turn_count(),
+            })?;
+        }
+        app.store.add_receipt(&receipt)
+    })?;
+    Ok(receipt)
+}
+
+/// The receipts of a session and of those that it is a copy of, oldest first, brought in line with the
+/// transcript: it shows whether an interrupted change was applied, and what each one really saved.
+pub fn receipts(app: &App, session: &Session) -> Result<Vec<Receipt>> {
+    let mut receipts = stored_receipts(app, &session.id)?;
+    let mut settled = false;
+    for index in 0..receipts.len() {
+        let until = receipts.get(index + 1).map_or(i64::MAX, |next| next.time);
+        let receipt = &mut receipts[index];
+        let span = receipt.time..until.min(receipt.time + MINUTE);
+        let mut marks = session.conversation.marks.iter();
+        let Some(mark) = marks.find(|mark| mark.kind == MarkKind::Rewrite && span.contains(&mark.time)) else {
+            continue;
+        };
+        if receipt.state == ReceiptState::Pending {
+            app.store.settle_receipt(receipt.id, true)?;
+            settled = true;
+        }
+        if let Some(freed) =
+            mark.freed.filter(|_| receipt.measured_saving.is_none() && receipt.state != ReceiptState::Failed)
+        {
+            app.store.set_measured_saving(receipt.id, freed)?;
+            receipt.measured_saving = Some(freed);
+        }
+    }
+    if settled { stored_receipts(app, &session.id) } else { Ok(receipts) }
+}
+
+fn stored_receipts(app: &App, session: &str) -> Result<Vec<Receipt>> {
+    let mut receipts = app.store.receipts(Some(session))?;
+    for link in app.store.ancestry(session)?.iter().take_while(|link| link.kind == LinkKind::Copy) {
+        receipts.extend(app.store.receipts(Some(&link.parent))?.into_iter().filter(|receipt| receipt.time < link.time));
+    }
+    receipts.sort_by_key(|receipt| receipt.id);
+    Ok(receipts)
+}

@@ -1,0 +1,50 @@
+//! Carrying out an action, by the live route where there is one and by a copy otherwise.
+
+use anyhow::{Result, ensure};
+
+use super::{Action, Outcome, prepare, summaries};
+use crate::app::App;
+use crate::client::{copy, live};
+use crate::format;
+use crate::session::{self, Session};
+use crate::store::{IndexedFile, Route};
+
+/// The transcript that an action on `session` applies to: where its work goes on.
+pub fn target(app: &App, session: IndexedFile) -> Result<IndexedFile> {
+    if live::is_listening(app, &session) { Ok(session) } else { session::newest_copy(app, session) }
+}
+
+/// `session` must be up to date, and loaded from [`target`]. Returns once the change is applied or queued.
+pub fn run(app: &App, session: &Session, action: &Action) -> Result<Outcome> {
+    ensure!(session.file.agent.is_none(), "a subagent's context cannot be changed; it ends with its task");
+    let failure = match action {
+        Action::Compact(strategy) if strategy.uses_rolling_summary() => summaries::roll(app, session, *strategy)?,
+        _ => None,
+    };
+    let mut outcome = apply(app, session, action)?;
+    if let (Some(note), Some(cause)) = (&mut outcome.note, failure) {
+        *note = format!("{note} ({cause})");
+    }
+    Ok(outcome)
+}
+
+fn apply(app: &App, session: &Session, action: &Action) -> Result<Outcome> {
+    let plan = prepare(app, session, action)?;
+    if plan.is_empty() {
+        return Ok(Outcome::new(&plan, Route::None, &session.id));
+    }
+    if plan.tokens_after > plan.tokens_before {
+        let window = session::window_of(app, &session.id)?;
+        let size = format::tokens(plan.tokens_after);
+        ensure!(
+            window.is_none_or(|window| plan.tokens_after <= window.size),
+            "the context would grow to ~{size} tokens, past its window; recall or restore single items instead"
+        );
+    }
+    if let Some(outcome) = live::request(app, session, action, &plan)? {
+        return Ok(outcome);
+    }
+    let receipt = copy::write(app, session, &plan, Route::Copy, false)?;
+    let resume = Some(copy::resume_command(&session.project, &receipt.session));
+    Ok(Outcome { resume, ..Outcome::new(&plan, Route::Copy, &receipt.session) })
+}

@@ -1,0 +1,1 @@
+//! Reports, drains and simulations over the store.

@@ -1,0 +1,60 @@
+//! `facts`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Global, output};
+use crate::actions::facts;
+use crate::memory::{Author, Fact};
+use crate::{format, session};
+
+/// List or change a project's facts, which every compaction and hand-off carries
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  throughline-top facts
+  throughline-top facts add \"We deploy with Nix, never Docker\"
+  throughline-top facts delete 3")]
+pub struct Args {
+    #[command(subcommand)]
+    change: Option<Change>,
+    /// The project's folder [default: the current one]
+    #[arg(long, global = true, value_name = "DIR")]
+    project: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+enum Change {
+    /// Add a fact
+    Add { text: String },
+    /// Reword a fact
+    Edit { id: i64, text: String },
+    /// Delete a fact
+    Delete { id: i64 },
+}
+
+impl Args {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let app = global.app()?;
+        let project = session::project_at(self.project.as_deref())?;
+        match self.change {
+            Some(Change::Add { text }) => facts::add(&app, &project, &text, Author::User, None).map(drop)?,
+            Some(Change::Edit { id, text }) => facts::edit(&app, id, &text)?,
+            Some(Change::Delete { id }) => facts::delete(&app, id)?,
+            None => {}
+        }
+        global.print(&app.store.facts(&project)?, |facts| match facts.as_slice() {
+            [] => format!("No facts for {project}."),
+            facts => output::table(&[">ID", "BY", "SOURCE", "FACT"], facts.iter().map(row)),
+        })
+    }
+}
+
+fn row(fact: &Fact) -> Vec<String> {
+    let source = fact
+        .session
+        .as_ref()
+        .zip(fact.turn)
+        .map(|(session, turn)| format!("{} turn {turn}", format::short_id(session)));
+    vec![fact.id.to_string(), format::variant_name(&fact.author), source.unwrap_or_default(), fact.text.clone()]
+}

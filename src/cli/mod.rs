@@ -1,0 +1,174 @@
+//! The command line: one file for each command, with its arguments and its help.
+
+mod archive;
+mod autopilot;
+mod bridge;
+mod doctor;
+mod drains;
+mod export;
+mod facts;
+mod forget;
+mod handoff;
+mod hook;
+mod inspect;
+mod install;
+mod manual;
+mod mcp;
+mod output;
+mod pin;
+mod recall;
+mod receipts;
+mod report;
+mod rewrite;
+mod search;
+mod sessions;
+mod simulate;
+mod statusline;
+mod window;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::app::{App, Paths, Setup};
+use crate::tui;
+
+const EXAMPLES: &str = "\
+Examples:
+  throughline-top                  Watch every session; press ? for the keys
+  throughline-top --demo           Try it on generated sessions
+  throughline-top install          Let e and c shrink a running session in place
+  throughline-top evict 3ee1       Evict the session whose id starts with 3ee1
+  throughline-top drains           See what the money went on";
+
+/// Live context bars for Claude Code sessions, and one key that shrinks a running one without losing anything
+#[derive(Parser)]
+#[command(name = "throughline-top", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Run on generated sessions in a temporary folder
+    #[arg(long)]
+    demo: bool,
+    #[command(flatten)]
+    global: Global,
+}
+
+/// The flags that every command takes.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// A Claude Code config folder; repeatable [default: CLAUDE_CONFIG_DIR, else ~/.claude and ~/.config/claude]
+    #[arg(long, global = true, value_name = "DIR")]
+    claude_dir: Vec<PathBuf>,
+    /// Where the store is kept [default: throughline-top under XDG_DATA_HOME]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+impl Global {
+    fn paths(&self) -> Result<Paths> {
+        Paths::resolve(&self.claude_dir, self.data_dir.as_deref())
+    }
+
+    fn setup(&self) -> Result<Arc<Setup>> {
+        Setup::load(self.paths()?)
+    }
+
+    fn app(&self) -> Result<App> {
+        App::open(self.setup()?)
+    }
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Sessions(sessions::Args),
+    Inspect(inspect::Args),
+    Evict(rewrite::Evict),
+    Compact(rewrite::Compact),
+    Undo(rewrite::Undo),
+    Restore(rewrite::Restore),
+    Pin(pin::Args),
+    Receipts(receipts::Args),
+    Recall(recall::Args),
+    Search(search::Args),
+    Facts(facts::Args),
+    Handoff(handoff::Args),
+    Window(window::Args),
+    Report(report::Args),
+    Drains(drains::Args),
+    Simulate(simulate::Args),
+    Autopilot(autopilot::Args),
+    Archive(archive::Args),
+    Export(export::Args),
+    Forget(forget::Args),
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Doctor(doctor::Args),
+    Statusline(statusline::Args),
+    Mcp(mcp::Args),
+    Completions(manual::Completions),
+    Man(manual::Man),
+    #[command(hide = true)]
+    Bridge(bridge::Args),
+    #[command(hide = true)]
+    Hook(hook::Hook),
+    #[command(hide = true)]
+    Summarise(hook::Summarise),
+}
+
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Err(error) if !output::is_closed_pipe(&error) => {
+            output::warn(&format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(Cli { command, demo, global }: Cli) -> Result<()> {
+    let Some(command) = command else {
+        return if demo { tui::demo() } else { tui::run(global.setup()?) };
+    };
+    anyhow::ensure!(!demo, "--demo runs the terminal interface, and takes no command");
+    let global = &global;
+    match command {
+        Command::Sessions(args) => args.run(global),
+        Command::Inspect(args) => args.run(global),
+        Command::Evict(args) => args.run(global),
+        Command::Compact(args) => args.run(global),
+        Command::Undo(args) => args.run(global),
+        Command::Restore(args) => args.run(global),
+        Command::Pin(args) => args.run(global),
+        Command::Receipts(args) => args.run(global),
+        Command::Recall(args) => args.run(global),
+        Command::Search(args) => args.run(global),
+        Command::Facts(args) => args.run(global),
+        Command::Handoff(args) => args.run(global),
+        Command::Window(args) => args.run(global),
+        Command::Report(args) => args.run(global),
+        Command::Drains(args) => args.run(global),
+        Command::Simulate(args) => args.run(global),
+        Command::Autopilot(args) => args.run(global),
+        Command::Archive(args) => args.run(global),
+        Command::Export(args) => args.run(global),
+        Command::Forget(args) => args.run(global),
+        Command::Install(args) => args.run(global),
+        Command::Uninstall(args) => args.run(global),
+        Command::Doctor(args) => args.run(global),
+        Command::Statusline(args) => args.run(global),
+        Command::Mcp(args) => args.run(global),
+        Command::Completions(args) => args.run(),
+        Command::Man(args) => args.run(),
+        Command::Bridge(args) => args.run(global),
+        Command::Hook(args) => args.run(global),
+        Command::Summarise(args) => args.run(global),
+    }
+}

@@ -1,0 +1,38 @@
+//! `pin`
+
+use anyhow::{Result, bail};
+use serde_json::json;
+
+use super::Global;
+use crate::context::ItemId;
+use crate::format;
+use crate::session::Session;
+
+/// Keep items in a session's context through every eviction and compaction
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  throughline-top pin 3ee1 5f0c2a91be47")]
+pub struct Args {
+    /// A session id, or a unique prefix of one
+    session: String,
+    /// Item ids, as `inspect` lists them
+    #[arg(required = true, value_name = "ID")]
+    items: Vec<ItemId>,
+    /// Take the pins off
+    #[arg(long)]
+    remove: bool,
+}
+
+impl Args {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let app = global.app()?;
+        let session = Session::open(&app, &self.session)?;
+        if let Some(id) = self.items.iter().find(|id| session.conversation.items.iter().all(|item| item.id != **id)) {
+            bail!("this session has no item {id}");
+        }
+        app.store.set_pinned(&session.id, &self.items, !self.remove)?;
+        let done = if self.remove { "Unpinned" } else { "Pinned" };
+        global.print(&json!({"items": self.items, "pinned": !self.remove}), |_| {
+            format!("{done} {}.", format::count(self.items.len(), "item"))
+        })
+    }
+}

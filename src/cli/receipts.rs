@@ -1,0 +1,44 @@
+//! `receipts`
+
+use anyhow::Result;
+
+use super::{Global, output};
+use crate::session::{self, Session};
+use crate::store::Receipt;
+use crate::{actions, format};
+
+/// List a session's evictions, compactions and undos, with the predicted and the measured saving
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  throughline-top receipts 3ee1")]
+pub struct Args {
+    /// A session id, or a unique prefix of one
+    session: String,
+}
+
+impl Args {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let app = global.app()?;
+        let session = Session::load(&app, &actions::target(&app, session::find(&app, &self.session)?)?)?;
+        global.print(&actions::receipts(&app, &session)?, |receipts| match receipts.as_slice() {
+            [] => "This session's context has not been changed.".to_owned(),
+            receipts => output::table(
+                &["TIME", "ACTION", "ROUTE", "STATE", ">ITEMS", ">PREDICTED", ">MEASURED"],
+                receipts.iter().map(row),
+            ),
+        })
+    }
+}
+
+fn row(receipt: &Receipt) -> Vec<String> {
+    let change =
+        |saving: i64| format!("{}{}", if saving < 0 { '+' } else { '-' }, format::tokens(saving.unsigned_abs()));
+    vec![
+        format::local_time(receipt.time),
+        format::variant_name(&receipt.verb) + if receipt.automatic { " (autopilot)" } else { "" },
+        format::variant_name(&receipt.route),
+        format::variant_name(&receipt.state),
+        receipt.items.len().to_string(),
+        format!("~{}", change(receipt.tokens_before as i64 - receipt.tokens_after as i64)),
+        receipt.measured_saving.map_or_else(|| "not yet".to_owned(), change),
+    ]
+}

@@ -1,0 +1,105 @@
+//! `sessions`
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Global, output};
+use crate::context::{ModelName, WindowSource};
+use crate::session::{self, Clients, Session, State, Summary};
+use crate::transcript::{Millis, one_line};
+use crate::{clock, format};
+
+const RECENT: usize = 10;
+
+/// List the live sessions, or the recent ones if none is live
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  throughline-top sessions\n  throughline-top sessions --all --json")]
+pub struct Args {
+    /// List every session
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    id: &'a str,
+    project: &'a str,
+    title: &'a str,
+    model: &'a str,
+    live: bool,
+    state: State,
+    turns: u32,
+    context_tokens: u64,
+    next_tokens: u64,
+    window: u64,
+    window_source: WindowSource,
+    compacts_at: u64,
+    last_activity: Millis,
+    copy_of: &'a [String],
+    #[serde(skip)]
+    percent: u64,
+}
+
+impl Args {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let app = global.app()?;
+        output::refresh(&app)?;
+        let mut sessions =
+            session::list(&app, &Clients::read(&app.paths.claude_dirs), if self.all { usize::MAX } else { RECENT })?;
+        if !self.all && sessions.iter().any(Summary::is_live) {
+            sessions.retain(Summary::is_live);
+        }
+        for summary in sessions.iter_mut().filter(|summary| summary.digest.changed_since_request) {
+            match Session::load(&app, &summary.indexed) {
+                Ok(session) => summary.next_tokens = session.conversation.next_tokens(),
+                Err(error) => output::warn(&format!("{error:#}")),
+            }
+        }
+        global.print(&sessions.iter().map(line).collect::<Vec<_>>(), |lines| match lines.as_slice() {
+            [] => format!("No sessions under {}.", app.paths.describe_claude_dirs()),
+            lines => table(lines),
+        })
+    }
+}
+
+fn line(session: &Summary) -> Line<'_> {
+    Line {
+        id: session.id(),
+        project: session.project(),
+        title: &session.digest.title,
+        model: session.model(),
+        live: session.is_live(),
+        state: session.state,
+        turns: session.turns,
+        context_tokens: session.context_tokens(),
+        next_tokens: session.next_tokens,
+        window: session.window.size,
+        window_source: session.window.source,
+        compacts_at: session.window.compacts_at,
+        last_activity: session.digest.last_activity,
+        copy_of: &session.earlier,
+        percent: session.window.percent(session.context_tokens()),
+    }
+}
+
+fn table(lines: &[Line]) -> String {
+    let now = clock::now();
+    let row = |line: &Line| {
+        vec![
+            format::short_id(line.id).to_owned(),
+            one_line(format::project_name(line.project), 20),
+            ModelName::short(line.model),
+            format!("{} {}", format::variant_name(&line.state), format::span(now - line.last_activity)),
+            line.turns.to_string(),
+            format::tokens(line.context_tokens),
+            format!("~{}", format::tokens(line.next_tokens)),
+            format::tokens(line.window),
+            format!("{}%", line.percent),
+            one_line(line.title, 40),
+        ]
+    };
+    output::table(
+        &["ID", "PROJECT", "MODEL", "STATE", ">TURNS", ">CONTEXT", ">NEXT", ">WINDOW", ">FULL", "TITLE"],
+        lines.iter().map(row),
+    )
+}

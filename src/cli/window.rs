@@ -1,0 +1,45 @@
+//! `window`
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::Global;
+use crate::format;
+use crate::session::{self, Clients, Summary};
+
+/// Show a session's context window and how it was detected, or override it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  throughline-top window 3ee1 1M\n  throughline-top window 3ee1 --detect")]
+pub struct Args {
+    /// A session id, or a unique prefix of one
+    session: String,
+    /// The window, such as 200k or 1M
+    #[arg(value_parser = format::parse_tokens)]
+    size: Option<u64>,
+    /// Go back to detecting it
+    #[arg(long, conflicts_with = "size")]
+    detect: bool,
+}
+
+impl Args {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let app = global.app()?;
+        let indexed = session::find(&app, &self.session)?;
+        let seen = indexed.digest.peak_context.max(1);
+        ensure!(
+            self.size.is_none_or(|size| size >= seen),
+            "this session has already held {seen} tokens, so its window is no smaller"
+        );
+        if self.size.is_some() || self.detect {
+            session::set_window(&app, &indexed.session, self.size)?;
+        }
+        let window = Summary::new(&app, indexed, &Clients::default())?.window;
+        global.print(
+            &json!({"window": window.size, "window_source": window.source, "compacts_at": window.compacts_at}),
+            |_| {
+                let (size, point) = (format::tokens(window.size), format::tokens(window.compacts_at));
+                format!("{size} tokens ({}); the client compacts at {point}.", window.source.describe())
+            },
+        )
+    }
+}

@@ -1,0 +1,45 @@
+//! The copy route: a plan written as a new session beside the original, which stays untouched.
+
+use std::io::BufWriter;
+
+use anyhow::{Context, Result};
+use uuid::Uuid;
+
+use crate::actions;
+use crate::app::App;
+use crate::format::shell_word;
+use crate::memory::Plan;
+use crate::session::Session;
+use crate::store::{Receipt, Route};
+use crate::transcript::write_copy;
+
+/// The receipt names the new session. The copy appears whole or not at all, and only once the store
+/// holds all that it lacks.
+pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic: bool) -> Result<Receipt> {
+    let id = Uuid::new_v4().to_string();
+    let receipt = actions::record(app, session, plan, route, Some(&id), automatic)?;
+    let path = session.file.path.with_file_name(format!("{id}.jsonl"));
+    let write = || -> Result<()> {
+        let folder = path.parent().context("the transcript has no folder")?;
+        let draft = tempfile::Builder::new().prefix(".throughline-").suffix(".tmp").tempfile_in(folder)?;
+        write_copy(
+            &session.file.path,
+            session.bytes_read(),
+            &plan.pieces,
+            &id,
+            receipt.time,
+            BufWriter::new(draft.as_file()),
+        )?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist_noclobber(&path).map(drop)?)
+    };
+    let written = write().with_context(|| format!("cannot write the copy {}", path.display()));
+    let settled = app.store.settle_receipt(receipt.id, written.is_ok());
+    written.and(settled).map(|()| receipt)
+}
+
+/// The client finds a session only from its project's folder.
+pub fn resume_command(project: &str, session: &str) -> String {
+    let resume = format!("claude --resume {}", shell_word(session));
+    if project.is_empty() { resume } else { format!("cd {} && {resume}", shell_word(project)) }
+}

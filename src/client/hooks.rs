@@ -1,0 +1,80 @@
+//! Settings hooks, for clients without mods: the hand-off after `/clear`, and the summary calls.
+
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::actions::{handoff, summaries};
+use crate::app::App;
+use crate::session;
+use crate::transcript::{is_safe_id, process_start};
+
+/// The events that `install` subscribes `throughline-top hook --client $PPID` to.
+pub const EVENTS: [&str; 3] = ["SessionEnd", "UserPromptSubmit", "Stop"];
+/// The client replaces longer output with a preview.
+const OUTPUT_CHARACTERS: usize = 10_000;
+const CLEARED: &str = "cleared";
+
+#[derive(Debug, Deserialize)]
+pub struct Event {
+    hook_event_name: String,
+    session_id: String,
+    #[serde(default)]
+    cwd: String,
+    reason: Option<String>,
+}
+
+/// Returns what to print for the client. `client` is its process id: no event names the session that a
+/// new one follows, but both belong to one process.
+pub fn handle(app: &App, event: &Event, client: u32) -> Result<Option<Value>> {
+    ensure!(is_safe_id(&event.session_id), "the hook was given no valid session id");
+    // The start time tells this client from a dead one that had its process id.
+    let scope = format!("client {client} {}", process_start(client).unwrap_or_default());
+    match event.hook_event_name.as_str() {
+        "SessionEnd" => {
+            let cleared = Some(&event.session_id).filter(|_| event.reason.as_deref() == Some("clear"));
+            app.store.set_setting(&scope, CLEARED, cleared).map(|()| None)
+        }
+        "UserPromptSubmit" => hand_over(app, event, &scope),
+        "Stop" => start_summaries(app, &event.session_id).map(|()| None),
+        _ => Ok(None),
+    }
+}
+
+fn hand_over(app: &App, event: &Event, scope: &str) -> Result<Option<Value>> {
+    let cleared: Option<String> = app.store.setting(scope, CLEARED)?;
+    let handoff = handoff::claim(app, &event.session_id, &event.cwd, cleared.as_deref(), Some(OUTPUT_CHARACTERS))?;
+    if cleared.is_some() {
+        app.store.set_setting::<String>(scope, CLEARED, None)?;
+    }
+    Ok(handoff.map(|handoff| {
+        let output = json!({"hookEventName": event.hook_event_name, "additionalContext": handoff.note});
+        json!({"systemMessage": handoff.notice, "hookSpecificOutput": output})
+    }))
+}
+
+/// The calls run in a process of their own, so that the client does not wait for them.
+fn start_summaries(app: &App, session: &str) -> Result<()> {
+    let Some(indexed) = session::find_exact(app, session)? else { return Ok(()) };
+    if !summaries::may_be_due(app, &indexed)? {
+        return Ok(());
+    }
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .arg("--claude-dir")
+        .arg(&indexed.file.root)
+        .arg("--data-dir")
+        .arg(&app.paths.data_dir)
+        .args(["summarise", session]);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .map(drop)
+        .context("cannot start the summary calls")
+}

@@ -1,0 +1,1 @@
+//! Putting the plugin in place, and removing it.

@@ -1,0 +1,143 @@
+//! A session's turns and requests, and the context of each.
+
+use std::ops::Range;
+
+use super::build::Builder;
+use super::estimate::Estimator;
+use super::path::{Paths, Slot, Tip};
+use super::{Composition, Item, ItemId, Part, Tokens};
+use crate::transcript::{Millis, Response};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Request {
+    pub response: Response,
+    pub turn: u32,
+    /// Adds up to the request's exact context.
+    pub composition: Composition,
+    pub(super) tip: Tip,
+}
+
+impl Request {
+    pub fn context(&self) -> u64 {
+        self.response.charge.usage.context()
+    }
+
+    pub fn time(&self) -> Millis {
+        self.response.charge.time
+    }
+}
+
+/// A prompt that the model answered, with all requests up to the next one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    /// From 1, and never reused: a rewound turn keeps its number.
+    pub number: u32,
+    pub label: String,
+    pub time: Millis,
+    /// Indices into [`Conversation::requests`]. Never empty.
+    pub requests: Range<usize>,
+    /// The user went back to before this turn, so it is not on the active branch.
+    pub rewound: bool,
+    pub(super) first_item: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MarkKind {
+    /// The client's lossy summary.
+    Compaction,
+    /// One of our evictions, compactions or undos.
+    Rewrite,
+    Microcompaction,
+    /// The context shrank with no marker.
+    Drop,
+    ModelSwitch,
+    Rewind,
+}
+
+/// Something that changed the context other than by adding to it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Mark {
+    pub kind: MarkKind,
+    pub time: Millis,
+    /// The first request after it, which may not have been made yet.
+    pub request: usize,
+    /// For a compaction or rewrite whose next request has been seen: what that request would have
+    /// held without it, less what it did hold.
+    pub freed: Option<i64>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Conversation {
+    pub turns: Vec<Turn>,
+    pub requests: Vec<Request>,
+    pub marks: Vec<Mark>,
+    /// Every item of every window and branch, in the order in which they came.
+    pub items: Vec<Item>,
+    pub estimator: Estimator,
+    /// Turns of the same line of work that came before this conversation's first.
+    pub turns_before: u32,
+    pub(super) paths: Paths,
+    pub(super) tip: Tip,
+    pub(super) builder: Builder,
+}
+
+impl Conversation {
+    pub fn after_turns(turns_before: u32) -> Self {
+        Self { turns_before, ..Self::default() }
+    }
+
+    /// The number of the newest turn.
+    pub fn turn_count(&self) -> u32 {
+        self.turns_before + self.turns.len() as u32
+    }
+
+    pub fn turn(&self, number: u32) -> Option<&Turn> {
+        self.turns.get(number.checked_sub(self.turns_before + 1)? as usize)
+    }
+
+    /// What a turn brought, from its prompt to its last reply.
+    pub fn items_of<'a>(&'a self, turn: &Turn) -> impl Iterator<Item = &'a Item> + use<'a> {
+        let end = self.turn(turn.number + 1).map_or(self.items.len(), |next| next.first_item);
+        let number = turn.number;
+        self.items[turn.first_item..end]
+            .iter()
+            .filter(move |item| item.turn == number && !item.replayed && item.row.is_some())
+    }
+
+    /// The item itself, not its stub, where the transcript still has it.
+    pub fn original(&self, id: ItemId) -> Option<&Item> {
+        self.items.iter().find(|item| item.id == id && !item.evicted)
+    }
+
+    /// What a request held, oldest first. The parts add up to its usage.
+    pub fn context_of(&self, request: &Request) -> Vec<Part<'_>> {
+        self.parts(&self.paths.slots(request.tip), &[])
+    }
+
+    /// What the coming request will hold, as far as it is known.
+    pub fn next_context(&self) -> Vec<Part<'_>> {
+        let (_, fresh) = self.paths.fresh(self.tip);
+        self.parts(&self.paths.slots(self.tip), &self.predict(&fresh))
+    }
+
+    pub fn next_composition(&self) -> Composition {
+        let (base, fresh) = self.paths.fresh(self.tip);
+        let added = fresh.iter().zip(self.predict(&fresh)).map(|(slot, tokens)| (slot.category, tokens.count()));
+        self.paths.totals(base).iter().chain(added).collect()
+    }
+
+    pub fn next_tokens(&self) -> u64 {
+        self.next_composition().total()
+    }
+
+    fn parts(&self, slots: &[Slot], predicted: &[Tokens]) -> Vec<Part<'_>> {
+        let mut predicted = predicted.iter().copied();
+        let part = |slot: &Slot| Part {
+            item: &self.items[slot.item],
+            tokens: slot.tokens.or_else(|| predicted.next()).unwrap_or(Tokens::Estimated(0)),
+            cleared: slot.cleared,
+            pending: slot.tokens.is_none(),
+        };
+        slots.iter().map(part).collect()
+    }
+}

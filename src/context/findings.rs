@@ -1,0 +1,1 @@
+//! Findings: small rules that name waste in a context.

@@ -1,0 +1,19 @@
+//! What a context is made of. Pure: entries go in, and turns, requests and sized items come out.
+
+mod build;
+mod conversation;
+pub mod estimate;
+pub mod findings;
+mod item;
+mod models;
+mod path;
+mod sizing;
+pub mod stub;
+mod tokens;
+mod window;
+
+pub use conversation::{Conversation, Mark, MarkKind, Request, Turn};
+pub use item::{Item, ItemId, Part, Row};
+pub use models::{LongContext, Model, ModelName, ModelSettings, Models, Price};
+pub use tokens::{Category, Composition, Tokens};
+pub use window::{Evidence, Level, Window, WindowSource};

@@ -1,0 +1,140 @@
+//! The one mechanism behind every strategy and every hand-off: which turns take which form.
+
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Author, Fact, PastTurn};
+use crate::transcript::open_todos;
+
+pub(super) const OPEN: &str = "<throughline-memory>";
+pub(super) const CLOSE: &str = "</throughline-memory>";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Strategy {
+    /// A line for each old turn, and the words of the recent ones
+    #[default]
+    Layered,
+    /// Only the recent turns
+    Window,
+    /// The older half as one rolling summary, written by Haiku
+    Summary,
+    /// Layered, plus the old turns that bear most on the current task
+    Hybrid,
+}
+
+impl Strategy {
+    pub const ALL: [Self; 4] = [Self::Layered, Self::Window, Self::Summary, Self::Hybrid];
+
+    pub fn uses_rolling_summary(self) -> bool {
+        matches!(self, Self::Summary | Self::Hybrid)
+    }
+
+    /// How many of `total` turns stay verbatim.
+    pub fn recent_turns(self, total: usize, configured: usize) -> usize {
+        let wanted = if self == Self::Summary { total.div_ceil(2) } else { configured };
+        wanted.max(1).min(total)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Layers {
+    pub facts: Vec<Fact>,
+    /// A rolling summary, and the last turn that it covers.
+    pub summary: Option<(u32, String)>,
+    /// L1: turn numbers and their lines.
+    pub lines: Vec<(u32, String)>,
+    /// Old turns that come back verbatim.
+    pub relevant: Vec<PastTurn>,
+    /// L2.
+    pub recent: Vec<PastTurn>,
+    pub todos: Vec<String>,
+}
+
+impl Layers {
+    /// `turns` are the active ones, oldest first, with the last `recent` loaded. The older ones that
+    /// `summary` does not cover get a line each, unless the strategy is `window`.
+    pub fn new(
+        strategy: Strategy,
+        turns: &[PastTurn],
+        recent: usize,
+        summary: Option<(u32, String)>,
+        facts: Vec<Fact>,
+    ) -> Self {
+        let (old, recent) = turns.split_at(turns.len().saturating_sub(recent));
+        let covered = summary.as_ref().map_or(0, |(turn, _)| *turn);
+        let listed = old.iter().filter(|turn| strategy != Strategy::Window && turn.number > covered);
+        Self {
+            facts,
+            summary,
+            lines: listed.map(|turn| (turn.number, turn.best_line().to_owned())).collect(),
+            relevant: Vec::new(),
+            recent: recent.to_vec(),
+            todos: open_todos(turns.iter().flat_map(|turn| &turn.items).map(|item| &*item.block)),
+        }
+    }
+
+    /// The note that opens a compacted conversation. The recent turns follow it as messages.
+    pub fn note(&self) -> String {
+        self.render(&self.facts, &self.lines, &[])
+    }
+
+    /// Everything as one text, for a new session. Over `limit` characters it is cut at turn edges: the
+    /// oldest recent turns become lines, and the oldest lines are left to `recall`.
+    pub fn text(&self, limit: Option<usize>) -> String {
+        let fits = |text: &String| limit.is_none_or(|limit| text.encode_utf16().count() < limit);
+        let whole = self.render(&self.facts, &self.lines, &self.recent);
+        if fits(&whole) {
+            return whole;
+        }
+        // Recent words matter most, but leave room for some lines.
+        const LINES_AT_LEAST: usize = 10;
+        let cut = |verbatim: usize, line_count: usize, facts: usize| {
+            let (as_lines, verbatim) = self.recent.split_at(self.recent.len() - verbatim);
+            let mut lines = self.lines.clone();
+            lines.extend(as_lines.iter().map(|turn| (turn.number, turn.best_line().to_owned())));
+            self.render(&self.facts[..facts], &lines[lines.len().saturating_sub(line_count)..], verbatim)
+        };
+        let most = |upto: usize, text: &dyn Fn(usize) -> String| {
+            (1..=upto).take_while(|count| fits(&text(*count))).last().unwrap_or(0)
+        };
+        let facts = most(self.facts.len(), &|facts| cut(0, LINES_AT_LEAST, facts));
+        let verbatim = most(self.recent.len(), &|verbatim| cut(verbatim, LINES_AT_LEAST, facts));
+        let lines = most(self.lines.len() + self.recent.len(), &|lines| cut(verbatim, lines, facts));
+        cut(verbatim, lines, facts)
+    }
+
+    fn render(&self, facts: &[Fact], lines: &[(u32, String)], verbatim: &[PastTurn]) -> String {
+        let mut body = String::new();
+        let mut section = |title: &str, entries: Vec<String>| {
+            if !entries.is_empty() {
+                let _ = write!(body, "\n# {title}\n{}\n", entries.join("\n"));
+            }
+        };
+        let by = |fact: &Fact| if fact.author == Author::User { "" } else { " (noted by a model)" };
+        section("Facts about this project", facts.iter().map(|fact| format!("- {}{}", fact.text, by(fact))).collect());
+        if let Some((turn, summary)) = &self.summary {
+            section(&format!("Summary up to turn {turn}"), vec![summary.clone()]);
+        }
+        section("Earlier turns", lines.iter().map(|(number, line)| format!("{number}. {line}")).collect());
+        section("Earlier turns that bear on the current task", self.relevant.iter().map(PastTurn::words).collect());
+        section("Recent turns, verbatim", verbatim.iter().map(PastTurn::words).collect());
+        let newest =
+            self.recent.last().map(|turn| format!("The newest request, in turn {}: {}", turn.number, request_of(turn)));
+        section(
+            "Current task",
+            newest.into_iter().chain(self.todos.iter().map(|todo| format!("- [ ] {todo}"))).collect(),
+        );
+        format!(
+            "{OPEN}\nThis is a record of the conversation so far, not a new request. Every turn is stored whole: use the recall tool \
+             with a turn number or an id (in a shell: throughline-top recall).\n{}{CLOSE}",
+            body.replace(CLOSE, "<\\/throughline-memory>")
+        )
+    }
+}
+
+fn request_of(turn: &PastTurn) -> &str {
+    let prompt = turn.items.iter().rfind(|item| item.block.kind.opens_turn() && item.time <= turn.time);
+    prompt.map_or(&turn.line, |prompt| &prompt.block.label)
+}

@@ -1,0 +1,18 @@
+//! What leaves a context and what stays. Pure: a conversation goes in, and a [`Plan`] comes out.
+
+mod compact;
+mod evict;
+mod facts;
+mod layers;
+mod plan;
+pub mod prompts;
+mod restore;
+mod turn;
+
+pub use compact::compact;
+pub use evict::{Selection, evict, why_it_stays};
+pub use facts::{Author, Fact};
+pub use layers::{Layers, Strategy};
+pub use plan::{Plan, Saved, Verb};
+pub use restore::{restore, uncompact};
+pub use turn::PastTurn;

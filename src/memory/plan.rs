@@ -1,0 +1,179 @@
+//! A planned change to a context. Both routes apply the same plan.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::PastTurn;
+use crate::context::{Conversation, Item, ItemId, Part};
+use crate::transcript::{Block, Kind, Millis, Piece};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verb {
+    Evict,
+    Compact,
+    Undo,
+    Restore,
+}
+
+/// An item as the store keeps it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Saved {
+    pub id: ItemId,
+    pub block: Arc<Block>,
+    pub turn: u32,
+    pub time: Millis,
+    pub tokens: u64,
+}
+
+impl Saved {
+    /// A stub is stored under an id of its own, so that it never takes the place of what it stands for.
+    pub fn new(item: &Item, tokens: u64) -> Self {
+        let id = if item.evicted { ItemId::of(&item.block) } else { item.id };
+        Self { id, block: item.block.clone(), turn: item.turn, time: item.time, tokens }
+    }
+
+    pub(super) fn of(part: &Part) -> Self {
+        Self::new(part.item, part.tokens.count())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub verb: Verb,
+    /// The whole conversation as it is to be.
+    pub pieces: Vec<Piece>,
+    /// Must be in the store before the plan is applied, as must `snapshot` and `turns`.
+    pub leaving: Vec<Saved>,
+    pub returning: Vec<Saved>,
+    /// The conversation that a compaction replaces, for its undo.
+    pub snapshot: Vec<Saved>,
+    pub turns: Vec<PastTurn>,
+    /// Estimates of the next request, without and with the plan.
+    pub tokens_before: u64,
+    pub tokens_after: u64,
+    /// The start of the context that stays as it is, and so stays cached.
+    pub unchanged_tokens: u64,
+    /// The receipt that this takes back.
+    pub undoes: Option<i64>,
+    /// Something that the user should be told, such as a fallback.
+    pub note: Option<String>,
+}
+
+impl Plan {
+    /// A plan that changes nothing.
+    pub fn nothing(verb: Verb, conversation: &Conversation) -> Self {
+        let tokens = conversation.next_tokens();
+        Self {
+            verb,
+            pieces: Vec::new(),
+            leaving: Vec::new(),
+            returning: Vec::new(),
+            snapshot: Vec::new(),
+            turns: Vec::new(),
+            tokens_before: tokens,
+            tokens_after: tokens,
+            unchanged_tokens: tokens,
+            undoes: None,
+            note: None,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pieces.is_empty()
+    }
+
+    /// What the user is told has moved.
+    pub fn moved(&self) -> &[Saved] {
+        if matches!(self.verb, Verb::Undo | Verb::Restore) { &self.returning } else { &self.leaving }
+    }
+
+    /// Why the API would refuse the new conversation, if it would. Calls that had no result before, as
+    /// after a crash, are the client's to mend.
+    pub fn flaw(&self, conversation: &Conversation) -> Option<String> {
+        fn ids<'a>(blocks: impl Iterator<Item = &'a Arc<Block>>, kind: Kind) -> HashSet<&'a str> {
+            blocks.filter(|block| block.kind == kind).filter_map(|block| block.tool_use_id()).collect()
+        }
+        let old = || conversation.items.iter().map(|item| &item.block);
+        let new = || self.pieces.iter().map(|piece| &piece.block);
+        let (old_calls, old_results) = (ids(old(), Kind::ToolInput), ids(old(), Kind::ToolResult));
+        let (calls, results) = (ids(new(), Kind::ToolInput), ids(new(), Kind::ToolResult));
+        if let Some(id) =
+            calls.symmetric_difference(&results).find(|id| old_calls.contains(*id) && old_results.contains(*id))
+        {
+            return Some(format!("the call {id} would be parted from its result"));
+        }
+        let is_blank =
+            |piece: &&Piece| piece.changed && piece.block.tool.is_none() && piece.block.text().trim().is_empty();
+        if self.pieces.iter().any(|piece| piece.block.kind == Kind::Thinking) {
+            return Some("thinking would follow a change".to_owned());
+        }
+        self.pieces.iter().find(is_blank).map(|_| "a message would be empty".to_owned())
+    }
+}
+
+/// Builds a plan that goes through the context in order, keeping, replacing or dropping each part.
+pub(super) struct Edit {
+    pub plan: Plan,
+    changed: bool,
+}
+
+impl Edit {
+    pub fn new(verb: Verb, conversation: &Conversation, parts: &[Part]) -> Self {
+        let fixed = parts.iter().filter(|part| part.item.row.is_none() && part.item.block.kind != Kind::Unattributed);
+        let unchanged_tokens = fixed.map(|part| part.tokens.count()).sum();
+        Self { plan: Plan { unchanged_tokens, ..Plan::nothing(verb, conversation) }, changed: false }
+    }
+
+    pub fn keep(&mut self, part: &Part) {
+        self.plan.pieces.push(part.item.piece());
+        if !self.changed {
+            self.plan.unchanged_tokens += part.tokens.count();
+        }
+    }
+
+    /// Takes a part out of the context and into the store.
+    pub fn remove(&mut self, part: &Part) {
+        self.discard(part);
+        self.plan.leaving.push(Saved::of(part));
+    }
+
+    /// Takes out what is ours, and not worth storing.
+    pub fn discard(&mut self, part: &Part) {
+        self.changed = true;
+        self.plan.tokens_after = self.plan.tokens_after.saturating_sub(part.tokens.count());
+    }
+
+    /// Puts `block` in the place of `part`, which has been removed or discarded.
+    pub fn put(&mut self, part: &Part, block: Arc<Block>, tokens: u64) {
+        self.plan.tokens_after += if part.cleared { 0 } else { tokens };
+        self.plan.pieces.push(Piece { block, row: part.item.row.clone(), changed: true });
+    }
+}
+
+/// The parts of the coming request that are messages, without the rows that our own rewrites left.
+pub(super) fn messages<'a>(parts: &[Part<'a>]) -> (Vec<Part<'a>>, Vec<Part<'a>>) {
+    let (mut messages, mut traces) = (Vec::<Part>::new(), Vec::new());
+    for part in parts.iter().filter(|part| part.item.row.is_some()) {
+        messages.push(*part);
+        if messages.last_chunk::<3>().is_some_and(|rows| Block::is_rewrite_trace(rows.map(|row| &*row.item.block))) {
+            traces.extend(messages.drain(messages.len() - 3..));
+        }
+    }
+    (messages, traces)
+}
+
+/// Where the results begin that the model has not read yet: after its last words.
+pub(super) fn first_unread(messages: &[Part]) -> usize {
+    let Some(last) = messages.iter().rposition(|part| part.item.block.kind.is_assistants()) else { return 0 };
+    // The client may write a result between two rows of the response that asked for it.
+    let response = |part: &Part<'_>| part.item.row.as_ref().and_then(|row| row.response_id.clone());
+    let id = response(&messages[last]);
+    let start = messages.iter().position(|part| id.is_some() && response(part) == id).unwrap_or(last);
+    messages[start..last]
+        .iter()
+        .position(|part| !part.item.block.kind.is_assistants())
+        .map_or(last + 1, |gap| start + gap)
+}

@@ -1,0 +1,150 @@
+//! Brings the index and the ledger up to date with the transcripts, reading only what is new.
+
+use std::io::ErrorKind;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::app::App;
+use crate::store::IndexedFile;
+use crate::transcript::{Digest, Found, Spent, TranscriptFile, discover};
+
+/// Work is committed this often, so an interrupted scan resumes where it stopped.
+const COMMIT_BYTES: u64 = 128 << 20;
+const COMMIT_FILES: usize = 2_000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub done_bytes: u64,
+    pub total_bytes: u64,
+}
+
+/// What was skipped.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Problems {
+    pub bad_lines: u64,
+    pub unreadable: Vec<(PathBuf, String)>,
+}
+
+impl Problems {
+    /// One sentence, or None if nothing was skipped.
+    pub fn describe(&self) -> Option<String> {
+        let lines = (self.bad_lines > 0).then(|| crate::format::count(self.bad_lines as usize, "unreadable line"));
+        let files = self.unreadable.first().map(|(path, cause)| {
+            format!("{} ({}: {cause})", crate::format::count(self.unreadable.len(), "unreadable file"), path.display())
+        });
+        let parts: Vec<String> = lines.into_iter().chain(files).collect();
+        (!parts.is_empty()).then(|| format!("skipped {}", parts.join(" and ")))
+    }
+}
+
+struct Job {
+    found: Found,
+    digest: Digest,
+}
+
+/// Reads every changed transcript, newest first, on all cores. `progress` is called after each commit,
+/// and may stop the scan.
+pub fn refresh(app: &App, progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<Problems> {
+    let listing = discover(&app.paths.claude_dirs);
+    let mut stamps = app.store.stamps(&app.paths.claude_dirs)?;
+    let mut problems = Problems { bad_lines: 0, unreadable: listing.unreadable };
+    let mut jobs = Vec::new();
+    for found in listing.files {
+        match stamps.remove(found.file.path.to_string_lossy().as_ref()) {
+            Some(stamp) if stamp.matches(&found) => problems.bad_lines += stamp.bad_lines,
+            Some(_) => jobs.push(job(app, found)?),
+            None => jobs.push(Job { found, digest: Digest::default() }),
+        }
+    }
+    let is_gone =
+        |path: &&Path| !problems.unreadable.iter().any(|(folder, _)| path.starts_with(folder)) && !path.exists();
+    let gone: Vec<&Path> = stamps.keys().map(Path::new).filter(is_gone).collect();
+    if !gone.is_empty() {
+        app.store.atomically(|| gone.iter().try_for_each(|path| app.store.remove_file(path)))?;
+    }
+    jobs.sort_unstable_by_key(|job| std::cmp::Reverse(job.found.modified_nanos));
+    run(app, jobs, &mut problems, progress)?;
+    Ok(problems)
+}
+
+/// Reads what one transcript has gained. None if it is gone.
+pub fn refresh_file(app: &App, file: &TranscriptFile) -> Result<Option<IndexedFile>> {
+    let found = match walkdir::metadata(&file.path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return app.store.remove_file(&file.path).map(|()| None),
+        metadata => Found::new(file.clone(), &metadata?),
+    };
+    if let Some((indexed, _)) =
+        app.store.file(&file.path)?.filter(|(indexed, stamp)| stamp.matches(&found) && indexed.digest.cursor.offset > 0)
+    {
+        return Ok(Some(indexed));
+    }
+    let Job { found, digest } = job(app, found)?;
+    let (indexed, spent) = read(&found, digest)?;
+    app.store.atomically(|| app.store.save_file(&found, &indexed, &spent))?;
+    Ok(Some(indexed))
+}
+
+/// A file that changed without growing was edited or replaced, and is read again from its start.
+fn job(app: &App, found: Found) -> Result<Job> {
+    let known = app.store.file(&found.file.path)?.filter(|(_, stamp)| found.size > stamp.size || stamp.matches(&found));
+    Ok(Job { found, digest: known.map(|(indexed, _)| indexed.digest).unwrap_or_default() })
+}
+
+fn read(found: &Found, mut digest: Digest) -> std::io::Result<(IndexedFile, Vec<Spent>)> {
+    let mut file = found.file.clone();
+    let spent = digest.update(&file.path, file.thread())?;
+    if digest.last_activity == 0 {
+        digest.last_activity = found.modified_nanos / 1_000_000;
+    }
+    let session =
+        file.session.clone().or_else(|| digest.session.clone()).or_else(|| file.agent.clone()).unwrap_or_default();
+    file.session = Some(session.clone());
+    Ok((IndexedFile { file, session, digest }, spent))
+}
+
+fn run(
+    app: &App,
+    jobs: Vec<Job>,
+    problems: &mut Problems,
+    mut report: impl FnMut(Progress) -> ControlFlow<()>,
+) -> Result<()> {
+    let new_bytes = |job: &Job| job.found.size.saturating_sub(job.digest.cursor.offset);
+    let mut progress = Progress { done_bytes: 0, total_bytes: jobs.iter().map(new_bytes).sum() };
+    let (sender, results) = mpsc::sync_channel(COMMIT_FILES);
+    let read_one = move |job: Job| {
+        let bytes = new_bytes(&job);
+        let outcome = read(&job.found, job.digest);
+        sender.send((job.found, bytes, outcome)).ok()
+    };
+    rayon::spawn(move || {
+        jobs.into_iter().par_bridge().try_for_each(read_one);
+    });
+
+    let (mut batch, mut committed) = (Vec::new(), 0);
+    let mut results = results.into_iter().peekable();
+    while let Some((found, bytes, outcome)) = results.next() {
+        progress.done_bytes += bytes;
+        match outcome {
+            Ok((indexed, spent)) => {
+                problems.bad_lines += indexed.digest.cursor.bad_lines;
+                batch.push((found, indexed, spent));
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => problems.unreadable.push((found.file.path, error.to_string())),
+        }
+        if progress.done_bytes - committed >= COMMIT_BYTES || batch.len() >= COMMIT_FILES || results.peek().is_none() {
+            app.store.atomically(|| {
+                batch.drain(..).try_for_each(|(found, indexed, spent)| app.store.save_file(&found, &indexed, &spent))
+            })?;
+            committed = progress.done_bytes;
+            if report(progress).is_break() {
+                break;
+            }
+        }
+    }
+    Ok(())
+}

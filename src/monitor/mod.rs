@@ -1,0 +1,3 @@
+//! The watcher and the ingest worker.
+
+pub mod ingest;

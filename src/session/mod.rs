@@ -1,0 +1,9 @@
+//! Sessions at the two depths: a [`Summary`] from the index for lists, and a loaded [`Session`].
+
+mod find;
+mod loaded;
+mod summary;
+
+pub use find::{current, find, find_exact, find_id, newest_copy, project_at};
+pub use loaded::Session;
+pub use summary::{Clients, Detail, State, Summary, list, set_window, window_of};

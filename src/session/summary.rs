@@ -1,0 +1,229 @@
+//! A session as one line of a list.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Session, find_exact};
+use crate::actions::{self, reports};
+use crate::app::App;
+use crate::clock::{self, MINUTE};
+use crate::context::{Composition, Evidence, Window};
+use crate::store::{IndexedFile, LinkKind, Receipt};
+use crate::transcript::{Digest, RunningClient, running_clients};
+
+const WINDOW_SETTING: &str = "window";
+/// Where no client registers itself, a session counts as live for this long after its last record.
+const UNREGISTERED_LIFETIME: i64 = 5 * MINUTE;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Working,
+    Idle,
+    Ended,
+}
+
+/// The clients that are running now.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Clients {
+    pub running: Vec<RunningClient>,
+    registers: Vec<PathBuf>,
+}
+
+impl Clients {
+    pub fn read(roots: &[PathBuf]) -> Self {
+        let mut clients = Self::default();
+        for (root, running) in roots.iter().filter_map(|root| Some((root, running_clients(root)?))) {
+            clients.registers.push(root.clone());
+            clients.running.extend(running);
+        }
+        clients
+    }
+
+    pub fn of(&self, session: &str) -> Option<&RunningClient> {
+        self.running.iter().find(|client| client.session == session)
+    }
+
+    pub fn state(&self, indexed: &IndexedFile) -> State {
+        let digest = &indexed.digest;
+        let is_recent = (0..UNREGISTERED_LIFETIME).contains(&(clock::now() - digest.last_activity));
+        let working = match self.of(&indexed.session) {
+            Some(client) => client.working.unwrap_or(digest.mid_turn),
+            None if is_recent && !self.registers.contains(&indexed.file.root) => digest.mid_turn,
+            None => return State::Ended,
+        };
+        if working { State::Working } else { State::Idle }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Summary {
+    pub indexed: IndexedFile,
+    /// The figures of the line of work: a copy that has made no request yet shows its original's.
+    pub digest: Digest,
+    /// The originals that this session is a copy of, newest first.
+    pub earlier: Vec<String>,
+    pub state: State,
+    pub turns: u32,
+    /// An estimate of the coming request.
+    pub next_tokens: u64,
+    pub window: Window,
+    /// Present once the conversation has been loaded.
+    pub detail: Option<Detail>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Detail {
+    /// Of the last request.
+    pub composition: Composition,
+    pub next_composition: Composition,
+    /// What a default eviction would free.
+    pub evictable: u64,
+    /// The start of the context that it would leave as it is, and so cached.
+    pub unchanged_by_eviction: u64,
+    pub last_receipt: Option<Receipt>,
+}
+
+impl Summary {
+    pub fn new(app: &App, indexed: IndexedFile, clients: &Clients) -> Result<Self> {
+        let links = if indexed.file.agent.is_none() { app.store.ancestry(&indexed.session)? } else { Vec::new() };
+        let earlier: Vec<String> =
+            links.iter().take_while(|link| link.kind == LinkKind::Copy).map(|link| link.parent.clone()).collect();
+        let mut digest = indexed.digest.clone();
+        for original in &earlier {
+            if digest.last_request.is_none()
+                && let Some(original) = find_exact(app, original)?
+            {
+                digest = original.digest;
+                digest.changed_since_request = true;
+            }
+        }
+        digest.last_activity = indexed.digest.last_activity.max(links.first().map_or(0, |link| link.time));
+        Ok(Self {
+            state: clients.state(&indexed),
+            turns: links.first().map_or(0, |link| link.turns_before) + indexed.digest.turns,
+            next_tokens: digest.usage.context() + digest.usage.output,
+            window: window(app, &indexed, &earlier, &digest)?,
+            detail: None,
+            indexed,
+            digest,
+            earlier,
+        })
+    }
+
+    /// Adds what only the conversation can tell, and brings the session's receipts up to date.
+    pub fn add_detail(&mut self, app: &App, session: &Session) -> Result<()> {
+        let conversation = &session.conversation;
+        let eviction = actions::prepare(app, session, &actions::Action::evict())?;
+        self.turns = conversation.turn_count();
+        self.next_tokens = conversation.next_tokens();
+        self.detail = Some(Detail {
+            composition: conversation.requests.last().map(|request| request.composition).unwrap_or_default(),
+            next_composition: conversation.next_composition(),
+            evictable: eviction.tokens_before.saturating_sub(eviction.tokens_after),
+            unchanged_by_eviction: eviction.unchanged_tokens,
+            last_receipt: if session.file.agent.is_none() { actions::receipts(app, session)?.pop() } else { None },
+        });
+        Ok(())
+    }
+
+    pub fn id(&self) -> &str {
+        &self.indexed.session
+    }
+
+    pub fn project(&self) -> &str {
+        self.digest.project.as_deref().unwrap_or_default()
+    }
+
+    pub fn model(&self) -> &str {
+        self.digest.model.as_deref().unwrap_or_default()
+    }
+
+    /// The last request, exactly.
+    pub fn context_tokens(&self) -> u64 {
+        self.digest.usage.context()
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.state != State::Ended
+    }
+}
+
+fn window(app: &App, indexed: &IndexedFile, earlier: &[String], digest: &Digest) -> Result<Window> {
+    let model = digest.model.as_deref().unwrap_or_default();
+    let mut evidence = Evidence {
+        model,
+        asked_for_1m: digest.asked_for_1m,
+        auto_compacted_at: digest.auto_compacted_at,
+        peak_context: digest.peak_context,
+        ..Evidence::default()
+    };
+    if indexed.file.agent.is_none() {
+        for session in [&indexed.session].into_iter().chain(earlier) {
+            evidence.set_by_user = evidence.set_by_user.or(app.store.setting(session, WINDOW_SETTING)?);
+        }
+        if let Some(reported) = reports::window(app, &indexed.session, model)? {
+            (evidence.reported, evidence.reported_compaction_point) = (Some(reported.size), reported.compacts_at);
+        }
+    }
+    evidence.set_by_user = evidence.set_by_user.or(app.config.window);
+    Ok(Window::detect(&evidence, &app.models))
+}
+
+/// None for a session with no transcript.
+pub fn window_of(app: &App, session: &str) -> Result<Option<Window>> {
+    find_exact(app, session)?.map(|indexed| Ok(Summary::new(app, indexed, &Clients::default())?.window)).transpose()
+}
+
+/// Overrides one session's window. None goes back to detection.
+pub fn set_window(app: &App, session: &str, size: Option<u64>) -> Result<()> {
+    app.store.set_setting(session, WINDOW_SETTING, size)
+}
+
+/// The newest copy of a session that has made no request since that copy was written.
+pub(super) fn superseding_copy(app: &App, session: &IndexedFile) -> Result<Option<IndexedFile>> {
+    let unused_since = |bytes: u64, time| {
+        session.digest.cursor.offset == bytes || session.digest.last_request.is_none_or(|request| request <= time)
+    };
+    for link in app.store.copies_of(&session.session)?.iter().filter(|link| unused_since(link.parent_bytes, link.time))
+    {
+        if let Some(copy) = find_exact(app, &link.child)? {
+            return Ok(Some(copy));
+        }
+    }
+    Ok(None)
+}
+
+/// The live sessions and up to `recent` of the most recently active, live ones first. It reads the index
+/// as it is, but for the transcripts of running clients. An original and its copy are one line.
+pub fn list(app: &App, clients: &Clients, recent: usize) -> Result<Vec<Summary>> {
+    let mut files = Vec::new();
+    for client in &clients.running {
+        // An unreadable transcript is counted by the scan.
+        files.extend(find_exact(app, &client.session).ok().flatten());
+    }
+    files.extend(app.store.recent_sessions(&app.paths.claude_dirs, recent)?);
+    let (mut seen, mut sessions) = (HashSet::new(), Vec::new());
+    for indexed in files {
+        let indexed = if clients.of(&indexed.session).is_some() { indexed } else { super::newest_copy(app, indexed)? };
+        if seen.insert(indexed.session.clone()) {
+            sessions.push(Summary::new(app, indexed, clients)?);
+        }
+    }
+    // A running original stays in the list until its client moves on, and stands for its unused copy.
+    let running: HashSet<&str> = clients.running.iter().map(|client| client.session.as_str()).collect();
+    let is_waiting_copy = |session: &Summary| {
+        !running.contains(session.id())
+            && session.indexed.digest.last_request.is_none()
+            && session.earlier.iter().any(|id| running.contains(id.as_str()))
+    };
+    sessions.retain(|session| {
+        !is_waiting_copy(session)
+            && (session.digest.last_request.is_some() || session.is_live() || !session.earlier.is_empty())
+    });
+    sessions.sort_by_key(|session| (!session.is_live(), std::cmp::Reverse(session.digest.last_activity)));
+    Ok(sessions)
+}

@@ -1,0 +1,1 @@
+//! Prices, the cache, drains and the autopilot's rule. Pure.

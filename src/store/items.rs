@@ -1,0 +1,132 @@
+//! L3: the content that has left a context, and the pins on what must not.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::params;
+
+use super::Store;
+use super::columns::{Json, Name, count};
+use crate::context::ItemId;
+use crate::memory::Saved;
+use crate::transcript::{Block, Content, ToolRef};
+
+/// Fast, because storing stands between the key press and the eviction.
+const ZSTD_LEVEL: i32 = 1;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Owner<'a> {
+    pub session: &'a str,
+    pub project: &'a str,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredItem {
+    pub saved: Saved,
+    pub session: String,
+    pub project: String,
+}
+
+impl Store {
+    pub fn save_items<'a>(&self, owner: Owner, items: impl IntoIterator<Item = &'a Saved>) -> Result<()> {
+        let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+        for item in items {
+            let content = serde_json::to_vec(&item.block.content)?;
+            let hash = blake3::hash(&content);
+            let hash = hash.as_bytes();
+            let known: Vec<[u8; 32]> =
+                self.all("SELECT blob FROM items WHERE id = ?1 LIMIT 1", [item.id], |row| row.get(0))?;
+            ensure!(
+                known.iter().all(|known| known == hash),
+                "two different items have the id {}; pin one of them",
+                item.id
+            );
+            if known.is_empty() {
+                self.execute(
+                    "INSERT OR IGNORE INTO blobs VALUES (?1, ?2)",
+                    params![hash, compressor.compress(&content)?],
+                )?;
+            }
+            let Block { kind, label, tool, .. } = &*item.block;
+            self.execute(
+                "INSERT OR IGNORE INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+                params![
+                    item.id,
+                    owner.session,
+                    owner.project,
+                    item.turn,
+                    item.time,
+                    Name(kind),
+                    label,
+                    tool.as_ref().map(Json),
+                    item.tokens as i64,
+                    hash
+                ],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// With `project`, only an item of that project.
+    pub fn item(&self, id: ItemId, project: Option<&str>) -> Result<Option<StoredItem>> {
+        Ok(self.items_where("id = ?1 AND (?2 IS NULL OR project = ?2) LIMIT 1", params![id, project])?.pop())
+    }
+
+    /// In the order of `ids`, leaving out those that have been forgotten.
+    pub fn items(&self, ids: &[ItemId]) -> Result<Vec<Saved>> {
+        ids.iter().filter_map(|id| self.item(*id, None).transpose()).map(|item| Ok(item?.saved)).collect()
+    }
+
+    /// Everything stored for a session, oldest first.
+    pub fn items_of(&self, session: &str) -> Result<Vec<StoredItem>> {
+        self.items_where("session = ?1 ORDER BY time, items.rowid", [session])
+    }
+
+    /// How many items a session has stored, and their tokens.
+    pub fn item_totals(&self, session: &str) -> Result<(u64, u64)> {
+        let sql = "SELECT count(*) AS items, coalesce(sum(tokens), 0) AS tokens FROM items WHERE session = ?1";
+        Ok(self.all(sql, [session], |row| Ok((count(row, "items")?, count(row, "tokens")?)))?.pop().unwrap_or_default())
+    }
+
+    pub(super) fn items_where(&self, condition: &str, params: impl rusqlite::Params) -> Result<Vec<StoredItem>> {
+        let mut query =
+            self.db.prepare_cached(&format!("SELECT * FROM items JOIN blobs ON hash = blob WHERE {condition}"))?;
+        let items = query.query_and_then(params, |row| {
+            let id = row.get("id")?;
+            let content = unpack(row.get_ref("data")?.as_blob()?, row.get("hash")?)
+                .with_context(|| format!("the stored item {id} is damaged"))?;
+            let tool = row.get::<_, Option<Json<ToolRef>>>("tool")?.map(|tool| tool.0);
+            let block = Block { kind: row.get::<_, Name<_>>("kind")?.0, label: row.get("label")?, content, tool };
+            let saved = Saved {
+                id,
+                block: Arc::new(block),
+                turn: row.get("turn")?,
+                time: row.get("time")?,
+                tokens: count(row, "tokens")?,
+            };
+            Ok(StoredItem { saved, session: row.get("session")?, project: row.get("project")? })
+        })?;
+        items.collect()
+    }
+
+    /// Ids are the same in every copy of a session, so a pin follows its item.
+    pub fn pins(&self) -> Result<HashSet<ItemId>> {
+        Ok(self.all("SELECT item FROM pins", [], |row| row.get(0))?.into_iter().collect())
+    }
+
+    pub fn set_pinned(&self, session: &str, items: &[ItemId], pinned: bool) -> Result<()> {
+        let sql = if pinned {
+            "INSERT OR IGNORE INTO pins VALUES (?1, ?2)"
+        } else {
+            "DELETE FROM pins WHERE item = ?1 AND ?2 NOT NULL"
+        };
+        self.durably(|| items.iter().try_for_each(|item| self.execute(sql, params![item, session]).map(drop)))
+    }
+}
+
+fn unpack(data: &[u8], hash: [u8; 32]) -> Result<Content> {
+    let content = zstd::decode_all(data)?;
+    ensure!(blake3::hash(&content) == hash, "its checksum differs");
+    Ok(serde_json::from_slice(&content)?)
+}

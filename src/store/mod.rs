@@ -1,0 +1,70 @@
+//! SQLite: all SQL, the migrations and the blobs. Several processes use one store at once.
+
+mod columns;
+mod files;
+mod items;
+mod ledger;
+mod links;
+mod memory;
+mod open;
+mod receipts;
+pub mod retention;
+pub mod search;
+mod settings;
+pub mod spend;
+
+use anyhow::{Context, Result};
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+
+pub use files::{IndexedFile, Stamp};
+pub use items::{Owner, StoredItem};
+pub use ledger::LedgerRun;
+pub use links::{Link, LinkKind};
+pub use open::{FILE_NAME, create_private_dir};
+pub use receipts::{Receipt, ReceiptState, Route};
+
+pub struct Store {
+    db: Connection,
+    path: std::path::PathBuf,
+}
+
+impl Store {
+    /// Runs `work` as one transaction that is on the disk when this returns. For what cannot be read
+    /// again from a transcript.
+    pub fn durably<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.pragma_update(None, "synchronous", "FULL")?;
+        let outcome = self.atomically(work);
+        self.db.pragma_update(None, "synchronous", "NORMAL")?;
+        outcome
+    }
+
+    /// Runs `work` as one transaction. A power cut may undo it, but never in part.
+    pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let cannot_write = || format!("cannot write to the store {}", self.path.display());
+        let transaction =
+            Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate).with_context(cannot_write)?;
+        let value = work()
+            .map_err(|error| if error.is::<rusqlite::Error>() { error.context(cannot_write()) } else { error })?;
+        transaction.commit().with_context(cannot_write)?;
+        Ok(value)
+    }
+
+    /// Changes whenever another connection commits.
+    pub fn revision(&self) -> Result<i64> {
+        Ok(self.db.pragma_query_value(None, "data_version", |row| row.get(0))?)
+    }
+
+    /// The rows of a query, each made by `read`.
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+        read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    }
+
+    fn execute(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+}

@@ -1,0 +1,1 @@
+//! What spending keeps between runs.

@@ -1,0 +1,147 @@
+//! What the client injects beside the conversation, as blocks.
+
+use serde_json::Value;
+
+use super::block::mcp_server;
+use super::wire::{Record, decode};
+use super::{Block, Kind, one_line};
+
+/// Attachments that matter only to the request that follows them.
+const REMINDERS: [&str; 10] = [
+    "task_reminder",
+    "todo_reminder",
+    "edited_text_file",
+    "diagnostics",
+    "total_tokens_reminder",
+    "token_usage",
+    "budget_usd",
+    "opened_file_in_ide",
+    "file",
+    "directory",
+];
+
+/// Clients from this version on record the text that they sent for an attachment.
+const RENDERED_SINCE: [u32; 3] = [2, 1, 287];
+
+pub(super) fn is_restated(attachment: &Value) -> bool {
+    const RESTATED: [&str; 10] = [
+        "instructions",
+        "environment",
+        "model",
+        "date",
+        "session_context",
+        "skill_listing",
+        "agent_listing_delta",
+        "deferred_tools_delta",
+        "mcp_instructions_delta",
+        "remote_session_change",
+    ];
+    RESTATED.iter().any(|name| attachment["type"] == *name)
+}
+
+pub(super) fn blocks(record: &Record, attachment: &Value) -> Vec<Block> {
+    let name = attachment["type"].as_str().unwrap_or_default();
+    let text = match record.rendered.and_then(decode::<Value>) {
+        Some(rendered) => rendered_text(&rendered),
+        None if records_rendered_text(record) && name != "queued_command" => String::new(),
+        None => likely_text(name, attachment),
+    };
+    if text.trim().is_empty() {
+        return Vec::new();
+    }
+    let field = |key: &str| one_line(attachment[key].as_str().unwrap_or_default(), 200);
+    let whole = |kind: Kind, label: String| vec![Block::new(kind, label, text.as_str())];
+    match name {
+        "instructions" => split(&text, Kind::ClaudeMd, "CLAUDE.md preamble", |line| {
+            let mut paths = attachment["files"].as_array()?.iter().filter_map(|file| file["path"].as_str());
+            let rest = line.strip_prefix("Contents of ")?;
+            paths.find(|path| rest.starts_with(path)).map(|path| (Kind::ClaudeMd, path.to_owned()))
+        }),
+        "nested_memory" | "relevant_memories" => whole(Kind::ClaudeMd, field("path")),
+        "skill_listing" => split(&text, Kind::Skill, "skill listing", |line| {
+            let skill = line.strip_prefix("- ")?.split_whitespace().next()?.strip_suffix(':')?;
+            Some((Kind::Skill, skill.to_owned()))
+        }),
+        "invoked_skills" => whole(Kind::Skill, "invoked skills".to_owned()),
+        "deferred_tools_delta" => split(&text, Kind::Notice, "deferred tools", |line| {
+            Some(match mcp_server(line.trim()) {
+                Some(server) => (Kind::McpListing, format!("{server} (deferred tools)")),
+                None => (Kind::Notice, "deferred tools".to_owned()),
+            })
+        }),
+        "mcp_instructions_delta" => split(&text, Kind::McpListing, "MCP instructions", |line| {
+            let server = line.strip_prefix("## ")?.trim();
+            let named = attachment["addedNames"].as_array()?.iter().any(|name| name == server);
+            named.then(|| (Kind::McpListing, format!("{server} (instructions)")))
+        }),
+        "queued_command" if attachment["commandMode"] == "task-notification" => {
+            whole(Kind::Reminder, "task notification".to_owned())
+        }
+        "queued_command" => {
+            let mut blocks = whole(Kind::Interjection, one_line(&rendered_text(&attachment["prompt"]), 120));
+            let pasted = attachment["prompt"].as_array().into_iter().flatten().filter(|part| part["type"] == "image");
+            blocks[0].content.images = pasted.count() as u32;
+            blocks
+        }
+        _ if name.starts_with("hook_") && text.contains("<throughline-memory>") => {
+            whole(Kind::Memory, "memory of earlier turns".to_owned())
+        }
+        _ if name.starts_with("hook_") => whole(Kind::Hook, field("hookName")),
+        _ => {
+            let kind = if REMINDERS.contains(&name) { Kind::Reminder } else { Kind::Notice };
+            whole(kind, format!("{} {}", one_line(name, 60).replace('_', " "), field("filename")).trim_end().to_owned())
+        }
+    }
+}
+
+fn records_rendered_text(record: &Record) -> bool {
+    let version: Vec<u32> = record.version.or_empty().split('.').map_while(|part| part.parse().ok()).collect();
+    version.as_slice() >= RENDERED_SINCE.as_slice()
+}
+
+fn rendered_text(rendered: &Value) -> String {
+    match rendered {
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => {
+            parts.iter().map(rendered_text).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+        }
+        Value::Object(part) => part.get("content").or(part.get("text")).map(rendered_text).unwrap_or_default(),
+        _ => String::new(),
+    }
+}
+
+/// Older clients record the data behind an attachment, not its wording. This is the data's text.
+fn likely_text(name: &str, attachment: &Value) -> String {
+    let field = |key: &str| rendered_text(&attachment[key]);
+    let text = match name {
+        "queued_command" if attachment["commandMode"] == "task-notification" => field("prompt"),
+        "queued_command" => format!("The user sent a new message while you were working:\n{}", field("prompt")),
+        "nested_memory" => format!("Contents of {}:\n\n{}", field("path"), field("content")),
+        "skill_listing" | "hook_additional_context" => field("content"),
+        "deferred_tools_delta" | "agent_listing_delta" => field("addedLines"),
+        "mcp_instructions_delta" => field("addedBlocks"),
+        "edited_text_file" => format!("{} was modified:\n{}", field("filename"), field("snippet")),
+        "file" => format!("{}:\n{}", field("filename"), rendered_text(&attachment["content"]["file"])),
+        "diagnostics" => attachment["files"].to_string(),
+        "task_reminder" | "todo_reminder" => format!("Open tasks: {}", attachment["content"]),
+        "plan_mode" | "plan_mode_exit" | "plan_mode_reentry" | "auto_mode" | "auto_mode_exit" | "date_change" => {
+            attachment.to_string()
+        }
+        _ => String::new(),
+    };
+    if text.is_empty() { text } else { format!("<system-reminder>\n{text}\n</system-reminder>") }
+}
+
+/// Cuts `text` before each line that `heading` gives a new kind and label. The parts add up to the text.
+fn split(text: &str, kind: Kind, label: &str, heading: impl Fn(&str) -> Option<(Kind, String)>) -> Vec<Block> {
+    let mut blocks: Vec<Block> = Vec::new();
+    for line in text.split_inclusive('\n') {
+        match (heading(line), blocks.last_mut()) {
+            (None, Some(last)) => last.content.text.push_str(line),
+            (Some((_, label)), Some(last)) if last.label == label => last.content.text.push_str(line),
+            (Some((kind, label)), _) => blocks.push(Block::new(kind, one_line(&label, 200), line)),
+            (None, None) => blocks.push(Block::new(kind, label, line)),
+        }
+    }
+    blocks
+}

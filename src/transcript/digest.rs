@@ -1,0 +1,212 @@
+//! The shallow reading of a transcript: what lists and reports need, and no message text.
+
+use std::io;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::lines::{Cursor, Tail, to_json_text};
+use super::usage::{Billed, billed};
+use super::wire::{Record, decode};
+use super::{Charge, Millis, Thread, Usage, message};
+
+/// Ranked so that a better source is never overwritten by a worse one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum TitleSource {
+    #[default]
+    None,
+    Command,
+    Prompt,
+    Summary,
+    Generated,
+    User,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Digest {
+    pub cursor: Cursor,
+    /// The session that the records name, which for a subagent is its parent.
+    pub session: Option<String>,
+    pub project: Option<String>,
+    pub title: String,
+    title_source: TitleSource,
+    pub client_version: Option<String>,
+    pub model: Option<String>,
+    /// The model was asked for with `[1m]`.
+    pub asked_for_1m: bool,
+    /// The last request.
+    pub usage: Usage,
+    pub last_request: Option<Millis>,
+    pub last_activity: Millis,
+    /// The largest context that the present model has been seen to take.
+    pub peak_context: u64,
+    pub auto_compacted_at: Option<u64>,
+    pub cache_lasts_1h: bool,
+    pub turns: u32,
+    pub mid_turn: bool,
+    /// A result or a compaction follows the last request, so the next one will differ a lot.
+    pub changed_since_request: bool,
+    prompt_waiting: bool,
+    last_boundary: Millis,
+}
+
+/// The charges of one model in one stretch of a file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Spent {
+    pub model: String,
+    pub subagent: bool,
+    pub charges: Vec<Charge>,
+}
+
+impl Digest {
+    /// Reads what the file has gained, and returns the charges in it.
+    pub fn update(&mut self, path: &Path, thread: Thread) -> io::Result<Vec<Spent>> {
+        let tail = Tail::open(path, self.cursor)?;
+        if tail.restarted {
+            *self = Self::default();
+        }
+        let mut spent = Vec::new();
+        self.cursor = tail.read(u64::MAX, |_, line| self.read_line(line, thread, &mut spent))?;
+        Ok(spent)
+    }
+
+    /// Most bytes are tool results and bookkeeping, which a substring search rules out far faster than
+    /// a parser. Quotes inside strings are escaped, so transcript text cannot imitate these keys.
+    fn read_line(&mut self, line: &[u8], thread: Thread, spent: &mut Vec<Spent>) -> bool {
+        static KEYS: LazyLock<[Finder; 6]> = LazyLock::new(|| {
+            ["\"usage\"", "\"tool_use_id\"", "\"user\"", "\"compact_boundary\"", "\"modelId\"", "\"cwd\""]
+                .map(Finder::new)
+        });
+        let [usage, tool_result, user, boundary, model, cwd] = &*KEYS;
+        let has = |key: &Finder| key.find(line).is_some();
+        let looks_whole = line.starts_with(b"{") && line.ends_with(b"}");
+        if !looks_whole || line.starts_with(b"{\"type\":\"api-request") {
+            return looks_whole;
+        }
+        if !has(usage) {
+            if has(tool_result) {
+                self.changed_since_request = true;
+                return true;
+            }
+            // Titles are the short records that carry no `cwd`.
+            let wanted = has(user) || has(boundary) || has(model) || (line.len() < 2048 && !has(cwd));
+            if !wanted {
+                return true;
+            }
+        }
+        let text = to_json_text(line);
+        let Ok(record) = serde_json::from_str::<Record>(&text) else { return false };
+        self.read_record(&record, thread, spent);
+        true
+    }
+
+    fn read_record(&mut self, record: &Record, thread: Thread, spent: &mut Vec<Spent>) {
+        if self.project.is_none() {
+            self.project = record.cwd.owned();
+        }
+        if self.session.is_none() {
+            self.session = record.session_id.owned();
+        }
+        let relayed = record.data.get().and_then(|progress| progress.message.get());
+        let own = relayed.is_none() && thread.owns(record);
+        if let Some(billed) = billed(relayed.map_or(record, |inner| inner), self.last_activity) {
+            let subagent = !own || thread == Thread::Subagent;
+            for (model, charge) in billed.others.iter().chain([&(billed.model, billed.main)]) {
+                add_charge(spent, model, subagent, charge);
+            }
+            self.last_activity = self.last_activity.max(billed.main.time);
+            if own {
+                self.read_response(record, &billed);
+            }
+        } else if own {
+            self.read_unbilled(record);
+        }
+    }
+
+    fn read_response(&mut self, record: &Record, billed: &Billed) {
+        if self.model.as_deref() != Some(billed.model) {
+            if self.model.is_some() {
+                (self.peak_context, self.auto_compacted_at) = (0, None);
+            }
+            self.model = Some(billed.model.to_owned());
+        }
+        if let Some(requested) = record.requested_model.get() {
+            self.asked_for_1m = asks_for_1m(requested);
+        }
+        if self.client_version.as_deref() != record.version.get() {
+            self.client_version = record.version.owned();
+        }
+        self.usage = billed.main.usage;
+        self.last_request = Some(billed.main.time);
+        self.peak_context = self.peak_context.max(self.usage.context());
+        if self.usage.written() > 0 {
+            self.cache_lasts_1h = self.usage.write_1h > 0;
+        }
+        self.turns += u32::from(std::mem::take(&mut self.prompt_waiting));
+        self.mid_turn = record.message.get().is_some_and(|message| message.stop_reason.is("tool_use"));
+        self.changed_since_request = false;
+    }
+
+    fn read_unbilled(&mut self, record: &Record) {
+        match record.kind.or_empty() {
+            "user" => self.read_user(record),
+            "custom-title" => self.offer_title(TitleSource::User, record.custom_title.or_empty()),
+            "ai-title" => self.offer_title(TitleSource::Generated, record.ai_title.or_empty()),
+            "summary" => self.offer_title(TitleSource::Summary, record.summary.or_empty()),
+            "attachment" => {
+                let attachment = record.attachment.and_then(decode::<Value>).unwrap_or_default();
+                if let Some(model) = attachment["identity"]["modelId"].as_str() {
+                    self.asked_for_1m = asks_for_1m(model);
+                }
+            }
+            "system" if record.subtype.is("compact_boundary") => {
+                self.last_boundary = record.time().unwrap_or(self.last_activity);
+                self.last_activity = self.last_activity.max(self.last_boundary);
+                self.changed_since_request = true;
+                if let Some(metadata) = record.compact_metadata.get().filter(|metadata| metadata.trigger.is("auto")) {
+                    self.auto_compacted_at = Some(metadata.pre_tokens.0);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn read_user(&mut self, record: &Record) {
+        let blocks = message::user_blocks(record);
+        self.changed_since_request |= blocks.iter().any(|block| block.kind == super::Kind::ToolResult);
+        let Some(prompt) = blocks.iter().find(|block| block.kind.opens_turn()) else { return };
+        let time = record.time();
+        if time.is_none_or(|time| time > self.last_boundary) {
+            self.prompt_waiting = true;
+            self.mid_turn = prompt.kind == super::Kind::Prompt;
+        }
+        self.last_activity = self.last_activity.max(time.unwrap_or_default());
+        let source = if prompt.kind == super::Kind::Prompt { TitleSource::Prompt } else { TitleSource::Command };
+        if source > self.title_source {
+            self.offer_title(source, &prompt.label);
+        }
+    }
+
+    fn offer_title(&mut self, source: TitleSource, title: &str) {
+        if source >= self.title_source && !title.trim().is_empty() {
+            (self.title, self.title_source) = (super::one_line(title, 120), source);
+        }
+    }
+}
+
+fn asks_for_1m(model: &str) -> bool {
+    model.ends_with("[1m]") || model.ends_with("[1M]")
+}
+
+fn add_charge(spent: &mut Vec<Spent>, model: &str, subagent: bool, charge: &Charge) {
+    let Some(group) = spent.iter_mut().rfind(|group| group.model == model && group.subagent == subagent) else {
+        return spent.push(Spent { model: model.to_owned(), subagent, charges: vec![*charge] });
+    };
+    match group.charges.last_mut() {
+        Some(last) if last.key == charge.key => last.merge(charge),
+        _ => group.charges.push(*charge),
+    }
+}

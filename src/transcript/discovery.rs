@@ -1,0 +1,139 @@
+//! Where transcripts are: `<config>/projects/<slug>/`, with subagents in three layouts.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use rayon::prelude::*;
+use walkdir::{Metadata, WalkDir};
+
+use super::Thread;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TranscriptFile {
+    pub path: PathBuf,
+    /// The client's config folder.
+    pub root: PathBuf,
+    /// Absent for a flat `agent-*.jsonl`, whose parent only its records name.
+    pub session: Option<String>,
+    /// The file's stem, for a subagent.
+    pub agent: Option<String>,
+}
+
+impl TranscriptFile {
+    /// None if `path` is no transcript under `root`.
+    pub fn at(root: &Path, path: &Path) -> Option<Self> {
+        let stem = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
+        let inside: Vec<_> = path.strip_prefix(root).ok()?.strip_prefix("projects").ok()?.iter().collect();
+        let subagents = inside.iter().skip(1).position(|part| *part == "subagents");
+        let (session, agent) = match subagents {
+            Some(parent) => (inside[parent].to_str(), Some(stem)),
+            None if stem.starts_with("agent-") => (None, Some(stem)),
+            None if inside.len() > 2 && inside.iter().any(|part| *part == "tool-results") => return None,
+            None => (Some(stem), None),
+        };
+        Some(Self {
+            path: path.into(),
+            root: root.into(),
+            session: session.map(str::to_owned),
+            agent: agent.map(str::to_owned),
+        })
+    }
+
+    pub fn thread(&self) -> Thread {
+        if self.agent.is_some() { Thread::Subagent } else { Thread::Main }
+    }
+}
+
+/// A transcript, with what tells whether it has changed.
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub file: TranscriptFile,
+    pub size: u64,
+    pub modified_nanos: i64,
+}
+
+impl Found {
+    pub fn new(file: TranscriptFile, metadata: &Metadata) -> Self {
+        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Self { file, size: metadata.len(), modified_nanos: modified.map_or(0, |since| since.as_nanos() as i64) }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub files: Vec<Found>,
+    /// Folders and files that could not be read, each with the cause.
+    pub unreadable: Vec<(PathBuf, String)>,
+}
+
+/// Every transcript under the config folders. A folder that does not exist yet holds none.
+pub fn discover(roots: &[PathBuf]) -> Listing {
+    let mut listing = Listing::default();
+    for root in roots {
+        let projects = root.join("projects");
+        let folders: Vec<PathBuf> = match projects.read_dir() {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+            Err(error) if error.kind() == ErrorKind::NotFound => continue,
+            Err(error) => {
+                listing.unreadable.push((projects, error.to_string()));
+                continue;
+            }
+        };
+        for part in folders.par_iter().map(|folder| walk(root, folder)).collect::<Vec<_>>() {
+            listing.files.extend(part.files);
+            listing.unreadable.extend(part.unreadable);
+        }
+    }
+    listing
+}
+
+fn walk(root: &Path, folder: &Path) -> Listing {
+    let mut listing = Listing::default();
+    for entry in WalkDir::new(folder).follow_links(true) {
+        let found = entry.and_then(|entry| match TranscriptFile::at(root, entry.path()) {
+            Some(file) if entry.file_type().is_file() => Ok(Some(Found::new(file, &entry.metadata()?))),
+            _ => Ok(None),
+        });
+        match found {
+            Ok(found) => listing.files.extend(found),
+            Err(error) if error.io_error().is_some_and(|cause| cause.kind() == ErrorKind::NotFound) => {}
+            Err(error) => listing.unreadable.push((error.path().unwrap_or(folder).into(), error.to_string())),
+        }
+    }
+    listing
+}
+
+/// Whether an id from a transcript, a hook or the mod may become part of a path or a command.
+pub fn is_safe_id(id: &str) -> bool {
+    (1..=128).contains(&id.len())
+        && !id.starts_with('-')
+        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
+}
+
+fn project_folders(roots: &[PathBuf]) -> impl Iterator<Item = (&PathBuf, PathBuf)> {
+    roots.iter().flat_map(|root| {
+        root.join("projects").read_dir().into_iter().flatten().flatten().map(move |folder| (root, folder.path()))
+    })
+}
+
+/// The main transcripts whose id starts with `prefix`, found by name alone.
+pub fn locate(roots: &[PathBuf], prefix: &str) -> Vec<TranscriptFile> {
+    let files = project_folders(roots).flat_map(|(root, folder)| {
+        let named = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|file| file.file_name().to_string_lossy().starts_with(prefix));
+        named.filter_map(|file| TranscriptFile::at(root, &file.path()))
+    });
+    files.filter(|file| file.agent.is_none()).collect()
+}
+
+pub fn locate_exact(roots: &[PathBuf], id: &str) -> Option<TranscriptFile> {
+    let name = is_safe_id(id).then(|| format!("{id}.jsonl"))?;
+    let (root, path) =
+        project_folders(roots).map(|(root, folder)| (root, folder.join(&name))).find(|(_, path)| path.is_file())?;
+    TranscriptFile::at(root, &path)
+}

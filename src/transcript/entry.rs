@@ -1,0 +1,175 @@
+//! The deep reading of a transcript: one entry for each record that bears on the conversation.
+
+use std::io;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::lines::{Cursor, Tail, to_json_text};
+use super::usage::billed;
+use super::wire::{Record, decode};
+use super::{Block, Charge, Millis, attachment, message, shape};
+
+/// Whose conversation a file holds. Old clients also write subagents into the main file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Thread {
+    Main,
+    Subagent,
+}
+
+impl Thread {
+    pub(super) fn owns(self, record: &Record) -> bool {
+        self == Self::Subagent || !record.is_sidechain.0
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    pub uuid: Option<String>,
+    pub parent: Option<String>,
+    pub time: Option<Millis>,
+    /// Where the record starts in its file.
+    pub offset: u64,
+    pub body: Body,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Body {
+    Message(Message),
+    Boundary(Boundary),
+    /// The client cleared the results of these calls.
+    Microcompaction(Vec<String>),
+    Shape(Shape),
+    /// Sends nothing, but other records may name it as their parent.
+    Link,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    User,
+    Assistant,
+    Attachment,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Message {
+    pub role: Role,
+    pub blocks: Vec<Block>,
+    /// An attachment that the client sends again by itself when a rewrite leaves it out.
+    pub restated: bool,
+    /// `message.id`, shared by all rows of one response.
+    pub response_id: Option<String>,
+    /// Absent on rows that no model was paid for.
+    pub response: Option<Response>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Response {
+    pub model: String,
+    pub charge: Charge,
+    /// The reply ran into `max_tokens`.
+    pub cut_off: bool,
+    pub cache_miss_reason: Option<String>,
+}
+
+/// The start of a new context window.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Boundary {
+    pub automatic: bool,
+    /// The first and last row kept from before, and the row that they now follow.
+    pub preserved: Option<[String; 3]>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Shape {
+    pub blocks: Vec<Block>,
+    /// Recorded from the request itself, and so better than a snapshot.
+    pub as_sent: bool,
+}
+
+/// Reads the entries between `cursor` and `end`, and moves the cursor. Returns false, having read
+/// nothing, if the file shrank or was replaced.
+pub fn read_entries(
+    path: &Path,
+    thread: Thread,
+    cursor: &mut Cursor,
+    end: u64,
+    mut each: impl FnMut(Entry),
+) -> io::Result<bool> {
+    let tail = Tail::open(path, *cursor)?;
+    if tail.restarted {
+        return Ok(false);
+    }
+    *cursor = tail.read(end, |offset, line| {
+        let text = to_json_text(line);
+        let Ok(record) = serde_json::from_str::<Record>(&text) else { return false };
+        if let Some(entry) = to_entry(&record, thread, offset) {
+            each(entry);
+        }
+        true
+    })?;
+    Ok(true)
+}
+
+pub(super) fn to_entry(record: &Record, thread: Thread, offset: u64) -> Option<Entry> {
+    if !thread.owns(record) {
+        return None;
+    }
+    let body = body(record).or_else(|| record.uuid.get().map(|_| Body::Link))?;
+    Some(Entry { uuid: record.uuid.owned(), parent: record.parent_uuid.owned(), time: record.time(), offset, body })
+}
+
+fn body(record: &Record) -> Option<Body> {
+    let unbilled = |role, restated, blocks: Vec<Block>| {
+        (!blocks.is_empty()).then_some(Body::Message(Message {
+            role,
+            blocks,
+            restated,
+            response_id: None,
+            response: None,
+        }))
+    };
+    match (record.kind.or_empty(), record.subtype.or_empty()) {
+        ("user", _) => unbilled(Role::User, false, message::user_blocks(record)),
+        ("assistant", _) if !record.is_api_error_message.0 => Some(Body::Message(Message {
+            role: Role::Assistant,
+            blocks: message::assistant_blocks(record),
+            restated: false,
+            response_id: record.message.get()?.id.owned(),
+            response: response(record),
+        })),
+        ("attachment", _) => {
+            let attachment: Value = decode(record.attachment?)?;
+            if attachment["type"] == "prompt_snapshot" {
+                return shape::from_snapshot(&attachment).map(Body::Shape);
+            }
+            unbilled(Role::Attachment, attachment::is_restated(&attachment), attachment::blocks(record, &attachment))
+        }
+        ("api-request-shape", _) => shape::as_sent(&decode(record.shape?)?).map(Body::Shape),
+        ("system", "compact_boundary") => Some(Body::Boundary(boundary(record))),
+        ("system", "microcompact_boundary") => {
+            let cleared = &record.microcompact_metadata.get()?.compacted_tool_ids.0;
+            Some(Body::Microcompaction(cleared.iter().filter_map(|id| id.owned()).collect()))
+        }
+        _ => None,
+    }
+}
+
+fn response(record: &Record) -> Option<Response> {
+    let (billed, message) = (billed(record, 0)?, record.message.get()?);
+    let miss = message.diagnostics.get().and_then(|diagnostics| diagnostics.cache_miss_reason.get());
+    Some(Response {
+        model: billed.model.to_owned(),
+        charge: billed.main,
+        cut_off: message.stop_reason.is("max_tokens"),
+        cache_miss_reason: miss.and_then(|reason| reason.kind.owned()),
+    })
+}
+
+fn boundary(record: &Record) -> Boundary {
+    let Some(metadata) = record.compact_metadata.get() else { return Boundary::default() };
+    let preserved = metadata.preserved_segment.get().and_then(|segment| {
+        Some([segment.head_uuid.owned()?, segment.tail_uuid.owned()?, segment.anchor_uuid.owned()?])
+    });
+    Boundary { automatic: metadata.trigger.is("auto"), preserved }
+}

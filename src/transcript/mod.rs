@@ -1,0 +1,35 @@
+//! The client's file format. Nothing outside this module knows its JSON.
+//!
+//! Reading has two depths over one set of wire types: [`Digest`] keeps only what lists and reports
+//! need, and [`read_entries`] yields whole messages.
+
+mod attachment;
+mod block;
+mod carried;
+mod copy;
+mod digest;
+mod discovery;
+mod entry;
+mod lenient;
+mod lines;
+mod message;
+mod running;
+mod shape;
+pub mod synthetic;
+mod tools;
+mod usage;
+mod wire;
+
+pub use block::{Block, Content, Kind, ToolRef, one_line};
+pub use carried::carry;
+pub use copy::{Piece, write_copy};
+pub use digest::{Digest, Spent};
+pub use discovery::{Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact};
+pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, read_entries};
+pub use lines::{Cursor, MAX_LINE_BYTES};
+pub use running::{RunningClient, process_start, running_clients};
+pub use tools::{Effect, open_todos};
+pub use usage::{Charge, Usage};
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;

@@ -1,0 +1,56 @@
+//! What the client's built-in tools mean.
+
+use serde_json::Value;
+
+use super::{Block, Kind};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    ReadsFile,
+    ChangesFile,
+    RunsCommand,
+    Other,
+}
+
+impl Block {
+    pub fn effect(&self) -> Effect {
+        match self.tool_name() {
+            "Read" | "NotebookRead" => Effect::ReadsFile,
+            "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => Effect::ChangesFile,
+            "Bash" | "PowerShell" => Effect::RunsCommand,
+            _ => Effect::Other,
+        }
+    }
+
+    pub fn is_todo_list(&self) -> bool {
+        self.kind == Kind::ToolInput && self.tool_name() == "TodoWrite"
+    }
+}
+
+/// The to-dos that are still open after these blocks, from either generation of the client's to-do tools.
+pub fn open_todos<'a>(blocks: impl Iterator<Item = &'a Block>) -> Vec<String> {
+    let mut todos: Vec<(String, String)> = Vec::new();
+    let is_open = |todo: &Value| todo["status"] != "completed" && todo["status"] != "deleted";
+    for block in blocks {
+        let input = || serde_json::from_str::<Value>(block.text()).unwrap_or_default();
+        match (block.tool_name(), block.kind) {
+            ("TodoWrite", Kind::ToolInput) => {
+                if let Some(list) = input()["todos"].as_array() {
+                    let open = list.iter().filter(|todo| is_open(todo)).filter_map(|todo| todo["content"].as_str());
+                    todos = open.map(|text| (String::new(), text.to_owned())).collect();
+                }
+            }
+            ("TaskCreate", Kind::ToolResult) => {
+                let created =
+                    block.text().strip_prefix("Task #").and_then(|rest| rest.split_once(" created successfully: "));
+                todos.extend(created.map(|(id, subject)| (id.to_owned(), subject.to_owned())));
+            }
+            ("TaskUpdate", Kind::ToolInput) => {
+                let update = input();
+                todos.retain(|(id, _)| update["taskId"] != id.as_str() || is_open(&update));
+            }
+            _ => {}
+        }
+    }
+    todos.into_iter().map(|(_, text)| super::one_line(&text, 200)).collect()
+}

@@ -1,0 +1,1 @@
+//! Inspector, with the real client.

@@ -1,0 +1,1 @@
+//! Live, with the real client.

@@ -1,0 +1,1 @@
+//! Spending, with the real client.

@@ -1,0 +1,1 @@
+//! Sizes, findings and `inspect`.

@@ -1,0 +1,1 @@
+//! Reports, drains and the autopilot.
