@@ -210,6 +210,7 @@ impl Conversation {
             replayed,
             evicted: stands_for.is_some(),
             produced_by,
+            first_size: None,
             known_size: None,
         };
         if replayed {

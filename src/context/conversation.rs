@@ -1,5 +1,6 @@
 //! A session's turns and requests, and the context of each.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::build::Builder;
@@ -97,11 +98,31 @@ impl Conversation {
 
     /// What a turn brought, from its prompt to its last reply.
     pub fn items_of<'a>(&'a self, turn: &Turn) -> impl Iterator<Item = &'a Item> + use<'a> {
+        self.indices_of(turn).map(|index| &self.items[index]).filter(|item| item.row.is_some())
+    }
+
+    /// What a turn added to the context, each item at the size that it first had. The first turn also
+    /// adds the fixed overhead.
+    pub fn added_by(&self, turn: &Turn) -> Vec<Part<'_>> {
+        let (_, fresh) = self.paths.fresh(self.tip);
+        let coming: HashMap<usize, Tokens> = fresh.iter().map(|slot| slot.item).zip(self.predict(&fresh)).collect();
+        let part = |index: usize| {
+            let item = &self.items[index];
+            let tokens = item.first_size.or(coming.get(&index).copied())?;
+            Some(Part { item, tokens, cleared: false, pending: item.first_size.is_none() })
+        };
+        self.indices_of(turn).filter_map(part).collect()
+    }
+
+    fn indices_of<'a>(&'a self, turn: &Turn) -> impl Iterator<Item = usize> + use<'a> {
         let end = self.turn(turn.number + 1).map_or(self.items.len(), |next| next.first_item);
         let number = turn.number;
-        self.items[turn.first_item..end]
-            .iter()
-            .filter(move |item| item.turn == number && !item.replayed && item.row.is_some())
+        (turn.first_item..end).filter(move |index| self.items[*index].turn == number && !self.items[*index].replayed)
+    }
+
+    /// The request by which a turn is shown: its last.
+    pub fn last_request_of(&self, turn: &Turn) -> &Request {
+        &self.requests[turn.requests.end - 1]
     }
 
     /// The item itself, not its stub, where the transcript still has it.

@@ -107,6 +107,8 @@ pub struct Item {
     pub evicted: bool,
     /// The request whose output this is.
     pub(super) produced_by: Option<usize>,
+    /// Its size in the first request that carried it.
+    pub(super) first_size: Option<Tokens>,
     /// Its size in an earlier window.
     pub(super) known_size: Option<Tokens>,
 }

@@ -66,6 +66,9 @@ impl Conversation {
             self.estimator.calibrate(estimate, step);
         }
         self.paths.size_fresh(self.tip, &sizes);
+        for (slot, tokens) in fresh.iter().zip(&sizes) {
+            self.items[slot.item].first_size.get_or_insert(*tokens);
+        }
 
         let sized = self.paths.totals(self.tip).total();
         if switched && !opaque_start && sized > 0 {
@@ -80,6 +83,7 @@ impl Conversation {
                 false => Block::new(Kind::Unattributed, "not in the transcript", ""),
             };
             let slot = Slot { tokens: Some(Tokens::Estimated(remainder)), ..self.fixed_slot(block) };
+            self.items[slot.item].first_size = slot.tokens;
             self.tip = self.paths.push(self.tip, slot);
         }
     }
@@ -214,6 +218,7 @@ impl Conversation {
             replayed: false,
             evicted: false,
             produced_by: None,
+            first_size: None,
             known_size: None,
         })
     }

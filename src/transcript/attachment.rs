@@ -72,6 +72,8 @@ pub(super) fn blocks(record: &Record, attachment: &Value) -> Vec<Block> {
         "mcp_instructions_delta" => split(&text, Kind::McpListing, "MCP instructions", |line| {
             let server = line.strip_prefix("## ")?.trim();
             let named = attachment["addedNames"].as_array()?.iter().any(|name| name == server);
+            // As it stands in the names of the server's tools.
+            let server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
             named.then(|| (Kind::McpListing, format!("{server} (instructions)")))
         }),
         "queued_command" if attachment["commandMode"] == "task-notification" => {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::block::mcp_server;
 use super::{Block, Kind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +20,22 @@ impl Block {
             "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => Effect::ChangesFile,
             "Bash" | "PowerShell" => Effect::RunsCommand,
             _ => Effect::Other,
+        }
+    }
+
+    /// The part of a file that a read asks for, in a form fit only to compare. Empty for the whole file.
+    pub fn range_read(&self) -> String {
+        let input: Value = serde_json::from_str(self.text()).unwrap_or_default();
+        let fields = ["offset", "limit", "pages", "cell_id"].into_iter();
+        fields.filter_map(|field| Some(format!("{field}={} ", input.get(field)?))).collect()
+    }
+
+    /// The MCP server that this defines, describes, calls or comes from.
+    pub fn mcp_server(&self) -> Option<&str> {
+        match self.kind {
+            Kind::McpTool => mcp_server(&self.label),
+            Kind::McpListing => self.label.rsplit_once(" (").map(|(server, _)| server),
+            _ => mcp_server(self.tool_name()),
         }
     }
 

@@ -1,1 +1,0 @@
-//! Findings: small rules that name waste in a context.
