@@ -7,7 +7,7 @@ use super::history::History;
 use crate::app::App;
 use crate::memory::Strategy;
 use crate::session::{self, Session};
-use crate::store::{Link, LinkKind};
+use crate::store::{IndexedFile, Link, LinkKind};
 use crate::{clock, format};
 
 const ARMED: &str = "handoff";
@@ -44,24 +44,21 @@ pub fn claim(
     cleared: Option<&str>,
     limit: Option<usize>,
 ) -> Result<Option<Handoff>> {
-    let armed = armed(app, project)?.filter(|armed| armed != heir);
-    let Some(parent) = armed.as_deref().or(cleared.filter(|_| app.config.memory.inherit)) else { return Ok(None) };
+    // Clearing a session in which nothing was typed asks for a blank slate.
+    let cleared = cleared.filter(|_| app.config.memory.inherit).map(|id| session::find_exact(app, id)).transpose()?;
+    let cleared = cleared.flatten().filter(|cleared| cleared.digest.turns > 0 || is_copy(app, cleared));
     // A client that cleared keeps its own memory, whatever is armed.
-    let parent = cleared.filter(|_| app.config.memory.inherit).unwrap_or(parent);
+    let armed = armed(app, project)?.filter(|armed| cleared.as_ref().is_none_or(|own| own.session == *armed));
+    let parent = match (cleared, &armed) {
+        (Some(cleared), _) => cleared,
+        (None, Some(id)) if let Some(armed) = session::find_exact(app, id)? => session::newest_copy(app, armed)?,
+        (None, _) => return Ok(None),
+    };
     let is_resumed = session::find_exact(app, heir)?.is_some_and(|heir| heir.digest.turns > 0);
-    if parent == heir || is_resumed || !app.store.ancestry(heir)?.is_empty() {
+    if is_resumed || !app.store.ancestry(heir)?.is_empty() || parent.session == heir {
         return Ok(None);
     }
-    let uses_armed = armed.as_deref() == Some(parent);
-    let Some(mut indexed) = session::find_exact(app, parent)? else { return Ok(None) };
-    if cleared != Some(parent) {
-        indexed = session::newest_copy(app, indexed)?;
-    }
-    let parent = Session::load(app, &indexed)?;
-    // Clearing again with nothing typed asks for a blank slate.
-    if parent.conversation.turns.is_empty() && !uses_armed {
-        return Ok(None);
-    }
+    let parent = Session::load(app, &parent)?;
     let mut history = History::of(app, &parent)?;
     let layers = history.layers(app, &parent, Strategy::Layered, None)?;
     let turns = parent.conversation.turn_count();
@@ -74,7 +71,7 @@ pub fn claim(
         turns_before: turns,
     };
     let claimed = app.store.durably(|| {
-        if uses_armed {
+        if armed.is_some() {
             // Another new session may have been quicker.
             if self::armed(app, project)? != armed {
                 return Ok(false);
@@ -89,4 +86,11 @@ pub fn claim(
     let turns = format::count(turns as usize, "turn");
     let notice = format!("throughline-top: carried over {turns} as ~{size} tokens. /clear twice for a blank slate.");
     Ok(claimed.then_some(Handoff { note, notice }))
+}
+
+/// A copy holds a whole conversation before it has made a request of its own.
+fn is_copy(app: &App, session: &IndexedFile) -> bool {
+    app.store
+        .ancestry(&session.session)
+        .is_ok_and(|links| links.first().is_some_and(|link| link.kind == LinkKind::Copy))
 }

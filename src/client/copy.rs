@@ -1,6 +1,8 @@
 //! The copy route: a plan written as a new session beside the original, which stays untouched.
 
 use std::io::BufWriter;
+use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use uuid::Uuid;
@@ -13,6 +15,9 @@ use crate::session::Session;
 use crate::store::{Receipt, Route};
 use crate::transcript::write_copy;
 
+const DRAFT_PREFIX: &str = ".throughline-draft-";
+const DRAFT_LIFETIME: Duration = Duration::from_secs(600);
+
 /// The receipt names the new session. The copy appears whole or not at all, and only once the store
 /// holds all that it lacks.
 pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic: bool) -> Result<Receipt> {
@@ -21,7 +26,8 @@ pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic:
     let path = session.file.path.with_file_name(format!("{id}.jsonl"));
     let write = || -> Result<()> {
         let folder = path.parent().context("the transcript has no folder")?;
-        let draft = tempfile::Builder::new().prefix(".throughline-").suffix(".tmp").tempfile_in(folder)?;
+        remove_abandoned_drafts(folder);
+        let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder)?;
         write_copy(
             &session.file.path,
             session.bytes_read(),
@@ -36,6 +42,17 @@ pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic:
     let written = write().with_context(|| format!("cannot write the copy {}", path.display()));
     let settled = app.store.settle_receipt(receipt.id, written.is_ok());
     written.and(settled).map(|()| receipt)
+}
+
+/// A killed process leaves its draft behind.
+fn remove_abandoned_drafts(folder: &Path) {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)) {
+        let age = draft.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age > Some(DRAFT_LIFETIME) {
+            let _ = std::fs::remove_file(draft.path());
+        }
+    }
 }
 
 /// The client finds a session only from its project's folder.

@@ -33,22 +33,27 @@ pub fn handle(app: &App, event: &Event, client: u32) -> Result<Option<Value>> {
     // The start time tells this client from a dead one that had its process id.
     let scope = format!("client {client} {}", process_start(client).unwrap_or_default());
     match event.hook_event_name.as_str() {
-        "SessionEnd" => {
-            let cleared = Some(&event.session_id).filter(|_| event.reason.as_deref() == Some("clear"));
-            app.store.set_setting(&scope, CLEARED, cleared).map(|()| None)
+        "SessionEnd" if event.reason.as_deref() == Some("clear") => {
+            app.store.set_setting(&scope, CLEARED, Some(&event.session_id)).map(|()| None)
         }
-        "UserPromptSubmit" => hand_over(app, event, &scope),
+        "SessionEnd" => take_cleared(app, &scope).map(|_| None),
+        "UserPromptSubmit" => hand_over(app, event, take_cleared(app, &scope)?.as_deref()),
         "Stop" => start_summaries(app, &event.session_id).map(|()| None),
         _ => Ok(None),
     }
 }
 
-fn hand_over(app: &App, event: &Event, scope: &str) -> Result<Option<Value>> {
-    let cleared: Option<String> = app.store.setting(scope, CLEARED)?;
-    let handoff = handoff::claim(app, &event.session_id, &event.cwd, cleared.as_deref(), Some(OUTPUT_CHARACTERS))?;
+/// Reads before it writes, so that the usual event never waits for the store's lock.
+fn take_cleared(app: &App, scope: &str) -> Result<Option<String>> {
+    let cleared = app.store.setting(scope, CLEARED)?;
     if cleared.is_some() {
         app.store.set_setting::<String>(scope, CLEARED, None)?;
     }
+    Ok(cleared)
+}
+
+fn hand_over(app: &App, event: &Event, cleared: Option<&str>) -> Result<Option<Value>> {
+    let handoff = handoff::claim(app, &event.session_id, &event.cwd, cleared, Some(OUTPUT_CHARACTERS))?;
     Ok(handoff.map(|handoff| {
         let output = json!({"hookEventName": event.hook_event_name, "additionalContext": handoff.note});
         json!({"systemMessage": handoff.notice, "hookSpecificOutput": output})
@@ -57,7 +62,9 @@ fn hand_over(app: &App, event: &Event, scope: &str) -> Result<Option<Value>> {
 
 /// The calls run in a process of their own, so that the client does not wait for them.
 fn start_summaries(app: &App, session: &str) -> Result<()> {
-    let Some(indexed) = session::find_exact(app, session)? else { return Ok(()) };
+    // A busy store only puts the calls off until the next turn.
+    app.store.never_wait()?;
+    let Ok(Some(indexed)) = session::find_exact(app, session) else { return Ok(()) };
     if !summaries::may_be_due(app, &indexed)? {
         return Ok(());
     }

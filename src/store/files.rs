@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rusqlite::{Row, params};
+use rusqlite::{Params, Row, params};
 
 use super::Store;
 use super::columns::{Json, count};
@@ -61,11 +61,11 @@ const IN_ROOTS: &str = "root IN (SELECT value FROM json_each(?1))";
 impl Store {
     pub fn stamps(&self, roots: &[PathBuf]) -> Result<HashMap<String, Stamp>> {
         let sql = format!("SELECT path, size, modified, bad_lines FROM files WHERE {IN_ROOTS} AND digest LIKE '{{%}}'");
-        Ok(self.all(&sql, [as_json(roots)], |row| Ok((row.get(0)?, read_stamp(row)?)))?.into_iter().collect())
+        Ok(self.indexed(&sql, [as_json(roots)], |row| Ok((row.get(0)?, read_stamp(row)?)))?.into_iter().collect())
     }
 
     pub fn file(&self, path: &Path) -> Result<Option<(IndexedFile, Stamp)>> {
-        let found = self.all("SELECT * FROM files WHERE path = ?1", [path.to_string_lossy()], |row| {
+        let found = self.indexed("SELECT * FROM files WHERE path = ?1", [path.to_string_lossy()], |row| {
             Ok((read_file(row)?, read_stamp(row)?))
         });
         Ok(found?.pop())
@@ -76,7 +76,7 @@ impl Store {
         let sql = format!(
             "SELECT * FROM files WHERE agent IS NULL AND {IN_ROOTS} ORDER BY last_activity DESC, path LIMIT ?2"
         );
-        self.all(&sql, params![as_json(roots), i64::try_from(limit).unwrap_or(-1)], read_file)
+        self.indexed(&sql, params![as_json(roots), i64::try_from(limit).unwrap_or(-1)], read_file)
     }
 
     /// Main transcripts whose id starts with `prefix`, most recently active first.
@@ -85,11 +85,11 @@ impl Store {
             "SELECT * FROM files INDEXED BY files_by_session WHERE session >= ?2 AND session < ?2 || char(1114111)
              AND agent IS NULL AND {IN_ROOTS} ORDER BY last_activity DESC"
         );
-        self.all(&sql, params![as_json(roots), prefix], read_file)
+        self.indexed(&sql, params![as_json(roots), prefix], read_file)
     }
 
     pub fn subagents(&self, session: &str) -> Result<Vec<IndexedFile>> {
-        self.all(
+        self.indexed(
             "SELECT * FROM files WHERE session = ?1 AND agent IS NOT NULL ORDER BY last_activity, path",
             [session],
             read_file,
@@ -98,7 +98,7 @@ impl Store {
 
     /// Every transcript, subagents included.
     pub fn files(&self, roots: &[PathBuf]) -> Result<Vec<IndexedFile>> {
-        self.all(&format!("SELECT * FROM files WHERE {IN_ROOTS} ORDER BY path"), [as_json(roots)], read_file)
+        self.indexed(&format!("SELECT * FROM files WHERE {IN_ROOTS} ORDER BY path"), [as_json(roots)], read_file)
     }
 
     /// Call it inside a transaction, so that the charges and the offset are committed together.
@@ -121,6 +121,36 @@ impl Store {
         spent
             .iter()
             .try_for_each(|spent| self.add_charges(session, digest.project.as_deref().unwrap_or_default(), spent))
+    }
+
+    /// Replaces a damaged index with an empty one, so the transcripts are read again.
+    fn indexed<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        self.all(sql, params, read)
+            .or_else(|error| if self.db.is_autocommit() && self.repair_index()? { Ok(Vec::new()) } else { Err(error) })
+    }
+
+    /// Returns whether the index was damaged. Nothing else in the store is touched.
+    pub fn repair_index(&self) -> Result<bool> {
+        if self
+            .all("PRAGMA integrity_check(files)", [], |row| row.get::<_, String>(0))
+            .is_ok_and(|found| found == ["ok"])
+        {
+            return Ok(false);
+        }
+        // SQLite cannot drop a table whose pages it cannot walk, so the table is only unlisted.
+        self.atomically(|| {
+            let version: i64 = self.db.pragma_query_value(None, "schema_version", |row| row.get(0))?;
+            self.db.execute_batch("PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE tbl_name = 'files'")?;
+            self.db.pragma_update(None, "schema_version", version + 1)?;
+            self.db.execute_batch("PRAGMA writable_schema = RESET")?;
+            Ok(self.db.execute_batch(super::open::INDEX)?)
+        })?;
+        Ok(true)
     }
 
     /// The file's charges stay in the ledger.

@@ -49,6 +49,11 @@ impl Store {
         Ok(value)
     }
 
+    /// From now on a write fails at once where another process holds the lock.
+    pub fn never_wait(&self) -> Result<()> {
+        Ok(self.db.busy_timeout(std::time::Duration::ZERO)?)
+    }
+
     /// Changes whenever another connection commits.
     pub fn revision(&self) -> Result<i64> {
         Ok(self.db.pragma_query_value(None, "data_version", |row| row.get(0))?)

@@ -11,8 +11,9 @@ use rusqlite::{Connection, ErrorCode};
 use super::Store;
 
 pub const FILE_NAME: &str = "store.db";
+pub(super) const INDEX: &str = include_str!("index.sql");
 /// Only ever added to. `user_version` counts those that have run.
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+const MIGRATIONS: [&str; 1] = [concat!(include_str!("index.sql"), include_str!("schema.sql"))];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Store {

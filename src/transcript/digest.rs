@@ -97,10 +97,12 @@ impl Digest {
                 return true;
             }
         }
-        let text = to_json_text(line);
-        let Ok(record) = serde_json::from_str::<Record>(&text) else { return false };
-        self.read_record(&record, thread, spent);
-        true
+        let mut read = |line: &[u8]| {
+            serde_json::from_str::<Record>(&to_json_text(line))
+                .map(|record| self.read_record(&record, thread, spent))
+                .is_ok()
+        };
+        without_reply(line).is_some_and(|short| read(&short)) || read(line)
     }
 
     fn read_record(&mut self, record: &Record, thread: Thread, spent: &mut Vec<Spent>) {
@@ -195,6 +197,17 @@ impl Digest {
             (self.title, self.title_source) = (super::one_line(title, 120), source);
         }
     }
+}
+
+/// A response's line with its content emptied: that is most of its bytes, and none of its figures. None
+/// unless the line has the client's usual layout and holds a single message.
+fn without_reply(line: &[u8]) -> Option<Vec<u8>> {
+    const START: &str = "\"role\":\"assistant\",\"content\":[";
+    static KEYS: LazyLock<[Finder; 3]> = LazyLock::new(|| [START, "],\"stop_reason\":", "\"role\""].map(Finder::new));
+    let [start, end, role] = &*KEYS;
+    let (head, rest) = line.split_at(start.find(line)? + START.len());
+    let (content, tail) = rest.split_at(end.find(rest)?);
+    role.find(content).is_none().then(|| [head, tail].concat())
 }
 
 fn asks_for_1m(model: &str) -> bool {

@@ -5,8 +5,17 @@ mod sandbox;
 #[path = "../support/terminal.rs"]
 mod terminal;
 
+mod commands;
+mod compaction;
+mod conversation;
+mod eviction;
+mod faults;
+mod handoff;
 mod inspector;
 mod install;
+mod messy_files;
+mod plans;
 mod search;
+mod sessions;
 mod spending;
 mod tui;
