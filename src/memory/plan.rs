@@ -54,7 +54,8 @@ pub struct Plan {
     /// Estimates of the next request, without and with the plan.
     pub tokens_before: u64,
     pub tokens_after: u64,
-    /// The start of the context that stays as it is, and so stays cached.
+    /// What stays cached: the system prompt and tools. The API looks only 20 blocks back for a cached
+    /// prefix, so unchanged messages are written again too.
     pub unchanged_tokens: u64,
     /// The receipt that this takes back.
     pub undoes: Option<i64>,
@@ -117,21 +118,17 @@ impl Plan {
 /// Builds a plan that goes through the context in order, keeping, replacing or dropping each part.
 pub(super) struct Edit {
     pub plan: Plan,
-    changed: bool,
 }
 
 impl Edit {
     pub fn new(verb: Verb, conversation: &Conversation, parts: &[Part]) -> Self {
         let fixed = parts.iter().filter(|part| part.item.row.is_none() && part.item.block.kind != Kind::Unattributed);
         let unchanged_tokens = fixed.map(|part| part.tokens.count()).sum();
-        Self { plan: Plan { unchanged_tokens, ..Plan::nothing(verb, conversation) }, changed: false }
+        Self { plan: Plan { unchanged_tokens, ..Plan::nothing(verb, conversation) } }
     }
 
     pub fn keep(&mut self, part: &Part) {
         self.plan.pieces.push(part.item.piece());
-        if !self.changed {
-            self.plan.unchanged_tokens += part.tokens.count();
-        }
     }
 
     /// Takes a part out of the context and into the store.
@@ -142,7 +139,6 @@ impl Edit {
 
     /// Takes out what is ours, and not worth storing.
     pub fn discard(&mut self, part: &Part) {
-        self.changed = true;
         self.plan.tokens_after = self.plan.tokens_after.saturating_sub(part.tokens.count());
     }
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rusqlite::{Params, Row, params};
+use rusqlite::types::Value;
+use rusqlite::{Row, ToSql, params, params_from_iter};
 
 use super::Store;
 use super::columns::{Json, count};
@@ -52,20 +53,24 @@ fn read_file(row: &Row) -> rusqlite::Result<IndexedFile> {
     })
 }
 
-fn as_json(roots: &[PathBuf]) -> Json<Vec<std::borrow::Cow<'_, str>>> {
+pub(super) fn as_json(roots: &[PathBuf]) -> Json<Vec<std::borrow::Cow<'_, str>>> {
     Json(roots.iter().map(|root| root.to_string_lossy()).collect())
 }
 
-const IN_ROOTS: &str = "root IN (SELECT value FROM json_each(?1))";
+const SAVE: &str = "INSERT OR REPLACE INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)";
+pub(super) const IN_ROOTS: &str = "root IN (SELECT value FROM json_each(?1))";
 
 impl Store {
     pub fn stamps(&self, roots: &[PathBuf]) -> Result<HashMap<String, Stamp>> {
         let sql = format!("SELECT path, size, modified, bad_lines FROM files WHERE {IN_ROOTS} AND digest LIKE '{{%}}'");
-        Ok(self.indexed(&sql, [as_json(roots)], |row| Ok((row.get(0)?, read_stamp(row)?)))?.into_iter().collect())
+        Ok(self
+            .indexed(&sql, params![as_json(roots)], |row| Ok((row.get(0)?, read_stamp(row)?)))?
+            .into_iter()
+            .collect())
     }
 
     pub fn file(&self, path: &Path) -> Result<Option<(IndexedFile, Stamp)>> {
-        let found = self.indexed("SELECT * FROM files WHERE path = ?1", [path.to_string_lossy()], |row| {
+        let found = self.indexed("SELECT * FROM files WHERE path = ?1", params![path.to_string_lossy()], |row| {
             Ok((read_file(row)?, read_stamp(row)?))
         });
         Ok(found?.pop())
@@ -91,21 +96,21 @@ impl Store {
     pub fn subagents(&self, session: &str) -> Result<Vec<IndexedFile>> {
         self.indexed(
             "SELECT * FROM files WHERE session = ?1 AND agent IS NOT NULL ORDER BY last_activity, path",
-            [session],
+            params![session],
             read_file,
         )
     }
 
     /// Every transcript, subagents included.
     pub fn files(&self, roots: &[PathBuf]) -> Result<Vec<IndexedFile>> {
-        self.indexed(&format!("SELECT * FROM files WHERE {IN_ROOTS} ORDER BY path"), [as_json(roots)], read_file)
+        self.indexed(&format!("SELECT * FROM files WHERE {IN_ROOTS} ORDER BY path"), params![as_json(roots)], read_file)
     }
 
     /// Call it inside a transaction, so that the charges and the offset are committed together.
     pub fn save_file(&self, found: &Found, indexed: &IndexedFile, spent: &[Spent]) -> Result<()> {
         let IndexedFile { file, session, digest } = indexed;
         self.execute(
-            "INSERT OR REPLACE INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+            SAVE,
             params![
                 file.path.to_string_lossy(),
                 file.root.to_string_lossy(),
@@ -118,23 +123,18 @@ impl Store {
                 Json(digest)
             ],
         )?;
-        spent
-            .iter()
-            .try_for_each(|spent| self.add_charges(session, digest.project.as_deref().unwrap_or_default(), spent))
+        spent.iter().try_for_each(|spent| self.add_charges(indexed, spent))
     }
 
-    /// Replaces a damaged index with an empty one, so the transcripts are read again.
-    fn indexed<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        self.all(sql, params, read)
-            .or_else(|error| if self.db.is_autocommit() && self.repair_index()? { Ok(Vec::new()) } else { Err(error) })
+    /// A query on the index, which is repaired if it turns out to be damaged.
+    fn indexed<T>(&self, sql: &str, params: &[&dyn ToSql], read: fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+        self.all(sql, params, read).or_else(|error| {
+            if self.db.is_autocommit() && self.repair_index()? { self.all(sql, params, read) } else { Err(error) }
+        })
     }
 
-    /// Returns whether the index was damaged. Nothing else in the store is touched.
+    /// Returns whether the index was damaged. If its rows are lost, the transcripts are read again. Nothing
+    /// else in the store is touched.
     pub fn repair_index(&self) -> Result<bool> {
         if self
             .all("PRAGMA integrity_check(files)", [], |row| row.get::<_, String>(0))
@@ -142,13 +142,16 @@ impl Store {
         {
             return Ok(false);
         }
+        let values = |row: &Row| (0..row.as_ref().column_count()).map(|column| row.get(column)).collect();
+        let rows: Vec<Vec<Value>> = self.all("SELECT * FROM files NOT INDEXED", [], values).unwrap_or_default();
         // SQLite cannot drop a table whose pages it cannot walk, so the table is only unlisted.
         self.atomically(|| {
             let version: i64 = self.db.pragma_query_value(None, "schema_version", |row| row.get(0))?;
             self.db.execute_batch("PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE tbl_name = 'files'")?;
             self.db.pragma_update(None, "schema_version", version + 1)?;
             self.db.execute_batch("PRAGMA writable_schema = RESET")?;
-            Ok(self.db.execute_batch(super::open::INDEX)?)
+            self.db.execute_batch(super::open::INDEX)?;
+            rows.iter().try_for_each(|row| self.execute(SAVE, params_from_iter(row)).map(drop))
         })?;
         Ok(true)
     }

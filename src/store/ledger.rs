@@ -4,10 +4,13 @@
 //! slower. A charge is 40 bytes, little-endian: key (8), time in ms (8), input, 5m write, 1h write, read
 //! and output tokens (4 each), web searches (2), flags (1: fast, US only, final output), and a zero.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use rusqlite::{Row, params};
 
-use super::Store;
+use super::files::{IN_ROOTS, as_json};
+use super::{IndexedFile, Store};
 use crate::transcript::{Charge, Spent, Usage};
 
 const CHARGE_BYTES: usize = 40;
@@ -31,18 +34,26 @@ impl Store {
         }
     }
 
-    pub(super) fn add_charges(&self, session: &str, project: &str, spent: &Spent) -> Result<()> {
+    /// What was read from these config folders.
+    pub fn ledger_in(&self, roots: &[PathBuf]) -> Result<Vec<LedgerRun>> {
+        self.all(&format!("SELECT * FROM ledger WHERE {IN_ROOTS} ORDER BY id"), [as_json(roots)], read_run)
+    }
+
+    pub(super) fn add_charges(&self, from: &IndexedFile, spent: &Spent) -> Result<()> {
+        let (session, root) = (&from.session, from.file.root.to_string_lossy());
+        let project = from.digest.project.as_deref().unwrap_or_default();
         let packed: Vec<u8> = spent.charges.iter().flat_map(pack).collect();
         let joined = (packed.len() as i64) < OPEN_RUN_BYTES
             && self.execute(
                 "UPDATE ledger SET charges = CAST(charges || ?5 AS BLOB)
                  WHERE id = (SELECT max(id) FROM ledger WHERE session = ?1)
-                 AND project = ?2 AND model = ?3 AND subagent = ?4 AND length(charges) < ?6",
-                params![session, project, spent.model, spent.subagent, packed, OPEN_RUN_BYTES],
+                 AND project = ?2 AND model = ?3 AND subagent = ?4 AND root = ?6 AND length(charges) < ?7",
+                params![session, project, spent.model, spent.subagent, packed, root, OPEN_RUN_BYTES],
             )? > 0;
         if !joined {
-            let sql = "INSERT INTO ledger (session, project, model, subagent, charges) VALUES (?1, ?2, ?3, ?4, ?5)";
-            self.execute(sql, params![session, project, spent.model, spent.subagent, packed])?;
+            let sql =
+                "INSERT INTO ledger (session, project, model, subagent, charges, root) VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+            self.execute(sql, params![session, project, spent.model, spent.subagent, packed, root])?;
         }
         Ok(())
     }

@@ -7,7 +7,8 @@ CREATE TABLE ledger (
     project TEXT NOT NULL,
     model TEXT NOT NULL,
     subagent INTEGER NOT NULL,
-    charges BLOB NOT NULL
+    charges BLOB NOT NULL,
+    root TEXT NOT NULL
 );
 CREATE INDEX ledger_by_session ON ledger (session);
 
