@@ -135,6 +135,14 @@ impl Conversation {
         self.parts(&self.paths.slots(request.tip), &[])
     }
 
+    /// A request's context as a change to the one before it: how many parts were dropped from the end, and
+    /// the parts then added, oldest first. Going through all requests this way takes linear time.
+    pub fn change_at(&self, request: usize) -> (usize, Vec<Part<'_>>) {
+        let before = request.checked_sub(1).and_then(|previous| self.requests[previous].tip);
+        let (dropped, added) = self.paths.difference(before, self.requests[request].tip);
+        (dropped, self.parts(&added, &[]))
+    }
+
     /// What the coming request will hold, as far as it is known.
     pub fn next_context(&self) -> Vec<Part<'_>> {
         let (_, fresh) = self.paths.fresh(self.tip);

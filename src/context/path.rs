@@ -87,6 +87,23 @@ impl Paths {
         self.extend(shared.checked_sub(1).map(|last| nodes[last]), slots[shared..].iter().copied())
     }
 
+    /// How many slots of `old` are not in `new`, and the slots of `new` that are not in `old`, oldest first.
+    pub fn difference(&self, mut old: Tip, mut new: Tip) -> (usize, Vec<Slot>) {
+        let (mut dropped, mut added) = (0, Vec::new());
+        // A node always has a higher index than those before it on its path.
+        while let Some(node) = old.max(new).filter(|_| old != new) {
+            if new > old {
+                added.push(self.0[node].slot);
+                new = self.0[node].previous;
+            } else {
+                dropped += 1;
+                old = self.0[node].previous;
+            }
+        }
+        added.reverse();
+        (dropped, added)
+    }
+
     fn fresh_nodes(&self, tip: Tip) -> Vec<usize> {
         let mut nodes: Vec<usize> = self.walk(tip).take_while(|node| self.0[*node].slot.tokens.is_none()).collect();
         nodes.reverse();
