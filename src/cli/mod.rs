@@ -14,6 +14,7 @@ mod inspect;
 mod install;
 mod manual;
 mod mcp;
+mod memory;
 mod output;
 mod pin;
 mod recall;
@@ -98,6 +99,7 @@ enum Command {
     Receipts(receipts::Args),
     Recall(recall::Args),
     Search(search::Args),
+    Memory(memory::Args),
     Facts(facts::Args),
     Handoff(handoff::Args),
     Window(window::Args),
@@ -150,6 +152,7 @@ fn run(Cli { command, demo, global }: Cli) -> Result<()> {
         Command::Receipts(args) => args.run(global),
         Command::Recall(args) => args.run(global),
         Command::Search(args) => args.run(global),
+        Command::Memory(args) => args.run(global),
         Command::Facts(args) => args.run(global),
         Command::Handoff(args) => args.run(global),
         Command::Window(args) => args.run(global),
