@@ -1,1 +1,107 @@
-//! Reports, drains and simulations over the store.
+//! The figures of the spending screens and commands. They read the index as it is: refresh it first.
+
+use anyhow::Result;
+use chrono::Local;
+
+use super::reports;
+use crate::app::App;
+use crate::clock;
+use crate::session::{self, Session, Summary};
+use crate::spend::{CacheClock, Filter, Grouping, Ledger, Lifetime, Payback, Rates, Report, Saving, Tariff, Totals};
+use crate::store::LinkKind;
+use crate::transcript::{Charge, Digest, Millis};
+
+const SAVING_SETTING: &str = "saving";
+
+/// What a line of the session list says about money.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct SessionSpend {
+    /// With its subagents, and the sessions that it is a copy of.
+    pub totals: Totals,
+    /// None before the first request.
+    pub cache: Option<CacheClock>,
+}
+
+impl SessionSpend {
+    pub fn of(app: &App, summary: &Summary) -> Result<Self> {
+        let mut runs = app.store.ledger(Some(summary.id()))?;
+        for original in &summary.earlier {
+            runs.extend(app.store.ledger(Some(original))?);
+        }
+        Ok(Self {
+            totals: Ledger::new(runs).totals(&app.models, Millis::MIN),
+            cache: cache_clock(app, summary.id(), &summary.digest, summary.next_tokens)?,
+        })
+    }
+
+    /// For the default eviction. None until the summary has its detail, and where nothing would be freed.
+    pub fn payback(&self, summary: &Summary, now: Millis) -> Option<Payback> {
+        let detail = summary.detail.as_ref()?;
+        self.cache?.payback(detail.evictable, detail.unchanged_by_eviction, now)
+    }
+}
+
+/// For a session whose coming request has this many `tokens`. None before its first.
+pub fn cache_clock(app: &App, session: &str, digest: &Digest, tokens: u64) -> Result<Option<CacheClock>> {
+    let Some(time) = digest.last_request else { return Ok(None) };
+    let lifetime = Lifetime::new(digest.cache_lasts_1h);
+    let estimate = time + lifetime.millis();
+    // A report from before the last request is out of date, and is too early by more than that request took.
+    let reported = reports::cache_expiry(app, session)?.filter(|reported| *reported > estimate - clock::MINUTE);
+    let tariff = digest.model.as_deref().and_then(|model| Tariff::of(&app.models, model));
+    let last = Charge { time, usage: digest.usage, ..Charge::default() };
+    let rates = Rates::new(tariff.as_ref(), &last, lifetime);
+    Ok(Some(CacheClock { expires_at: reported.unwrap_or(estimate), rates, tokens }))
+}
+
+/// Every response once. Read it once for a screen, and make each report and the pace from it.
+pub fn ledger(app: &App) -> Result<Ledger> {
+    Ok(Ledger::new(app.store.ledger(None)?))
+}
+
+/// In local time.
+pub fn report(app: &App, ledger: &Ledger, grouping: Grouping, filter: &Filter) -> Result<Report> {
+    let mut report = Report::new(ledger, &app.models, grouping, filter, &Local);
+    if grouping == Grouping::Session {
+        let sessions = app.store.recent_sessions(&app.paths.claude_dirs, usize::MAX)?.into_iter();
+        let mut titles: std::collections::HashMap<_, _> =
+            sessions.map(|indexed| (indexed.session, indexed.digest.title)).collect();
+        report.rows.iter_mut().for_each(|row| row.title = titles.remove(&row.key));
+    }
+    Ok(report)
+}
+
+/// The net saving so far of one line of work, or of all. Loads only the sessions that we have changed and
+/// that have grown since the last call.
+pub fn saving(app: &App, session: Option<&str>) -> Result<Saving> {
+    let mut total = Saving::default();
+    let mut changed = app.store.rewritten_sessions()?;
+    match session {
+        Some(session) => {
+            let chain = app.store.chain(session)?;
+            changed.retain(|session| chain.contains(session));
+            for session in &chain {
+                total.summaries_usd += app.store.summary_spend(Some(session), Millis::MIN)?.1;
+            }
+        }
+        None => total.summaries_usd = app.store.summary_spend(None, Millis::MIN)?.1,
+    }
+    for session in &changed {
+        total += own_saving(app, session)?;
+    }
+    Ok(total)
+}
+
+/// Kept in the store with the length of the transcript, which it outlives.
+fn own_saving(app: &App, id: &str) -> Result<Saving> {
+    let (bytes, known): (u64, Saving) = app.store.setting(id, SAVING_SETTING)?.unwrap_or_default();
+    let Some(indexed) = session::find_exact(app, id)?.filter(|indexed| indexed.digest.cursor.offset != bytes) else {
+        return Ok(known);
+    };
+    let copied = app.store.ancestry(id)?.into_iter().next().filter(|link| link.kind == LinkKind::Copy);
+    let compacts_at = session::window_of(app, id)?.map_or(0, |window| window.compacts_at);
+    let conversation = Session::load(app, &indexed)?.conversation;
+    let saving = Saving::of(&conversation, &app.models, compacts_at, copied.map_or(Millis::MIN, |link| link.time));
+    app.store.set_setting(id, SAVING_SETTING, Some((indexed.digest.cursor.offset, saving)))?;
+    Ok(saving)
+}
