@@ -56,7 +56,7 @@ pub fn cache_clock(app: &App, session: &str, digest: &Digest, tokens: u64) -> Re
 
 /// Every response once. Read it once for a screen, and make each report and the pace from it.
 pub fn ledger(app: &App) -> Result<Ledger> {
-    Ok(Ledger::new(app.store.ledger(None)?))
+    Ok(Ledger::new(app.store.ledger_in(&app.paths.claude_dirs)?))
 }
 
 /// In local time.
