@@ -1,31 +1,51 @@
 //! Getting back an item, or whole turns by number or time.
 
-use std::ops::{Range, RangeInclusive};
+use std::cmp::Reverse;
+use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow, ensure};
 use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, TimeZone};
+use rayon::prelude::*;
 
 use super::history::History;
 use crate::app::App;
 use crate::clock::{DAY, MINUTE};
 use crate::context::ItemId;
 use crate::memory::{PastTurn, Saved};
+use crate::monitor::ingest;
+use crate::search;
 use crate::session::{self, Session};
+use crate::store::IndexedFile;
 use crate::transcript::Millis;
 
-/// An item from the store, or else from the transcript of `session`. With `project`, only one of that project.
+/// An item from the store, or else from a transcript: that of `session` is read before the others. With
+/// `project`, only one of that project.
 pub fn item(app: &App, id: ItemId, session: Option<&str>, project: Option<&str>) -> Result<Saved> {
     if let Some(stored) = app.store.item(id, project)? {
         return Ok(stored.saved);
     }
-    let indexed = session.map(|id| session::find_exact(app, id)).transpose()?.flatten();
-    let session = indexed.map(|indexed| Session::load(app, &indexed)).transpose()?;
-    let found = session.as_ref().and_then(|session| {
+    if let Some(indexed) = search::item(app, id, project)? {
+        return Ok(indexed);
+    }
+    let forgotten = app.store.forgotten()?;
+    let is_allowed = |indexed: &IndexedFile| project.is_none() || indexed.digest.project.as_deref() == project;
+    let look_in = |session: Session| {
         let item = session.conversation.original(id)?;
-        Some(Saved::new(item, session.conversation.estimator.block(&item.block)))
-    });
-    found.ok_or_else(|| anyhow!("no item has the id {id}"))
+        let is_forgotten = forgotten.get(&session.id).is_some_and(|before| item.time < *before);
+        (!is_forgotten).then(|| Saved::new(item, session.conversation.estimator.block(&item.block)))
+    };
+    let named = session.map(|id| session::find_exact(app, id)).transpose()?.flatten().filter(is_allowed);
+    if let Some(found) = named.map(|indexed| Session::load(app, &indexed)).transpose()?.and_then(look_in) {
+        return Ok(found);
+    }
+    // `inspect` also prints ids that no index holds, and mostly those of a recent session.
+    ingest::refresh(app, |_| ControlFlow::Continue(()))?;
+    let mut files = app.store.files(&app.paths.claude_dirs)?;
+    files.retain(is_allowed);
+    files.sort_by_key(|indexed| Reverse(indexed.digest.last_activity));
+    let found = files.iter().par_bridge().find_map_any(|indexed| look_in(Session::load_alone(indexed).ok()?));
+    found.ok_or_else(|| anyhow!("no item{} has the id {id}", if project.is_some() { " of this project" } else { "" }))
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,12 +55,21 @@ pub enum Turns {
     During(Range<Millis>),
 }
 
-/// The turns of a session's line of work, whole, even if its transcript is gone.
-pub fn turns(app: &App, session: &str, wanted: &Turns) -> Result<Vec<PastTurn>> {
+/// What can be recalled of a session's line of work, even if its transcript is gone.
+pub fn history(app: &App, session: &str) -> Result<History> {
     let mut history = match session::find_exact(app, session)? {
         Some(indexed) => History::of(app, &Session::load(app, &indexed)?)?,
         None => History::stored(app, session)?,
     };
+    if let Some(before) = app.store.forgotten()?.get(session) {
+        history.turns.retain(|turn| turn.time >= *before);
+    }
+    Ok(history)
+}
+
+/// The turns of a session's line of work, whole, even if its transcript is gone.
+pub fn turns(app: &App, session: &str, wanted: &Turns) -> Result<Vec<PastTurn>> {
+    let mut history = history(app, session)?;
     let turns = match wanted {
         Turns::Numbered(numbers) => history.load(app, |turn| numbers.contains(&turn.number))?,
         Turns::During(span) => {

@@ -1,14 +1,82 @@
 //! `search`
 
-use anyhow::{Result, bail};
+use std::io::IsTerminal;
+use std::path::PathBuf;
 
-use super::Global;
+use anyhow::{Result, ensure};
+use crossterm::style::Stylize;
 
+use super::{Global, output};
+use crate::search::{self, Hit, Scope};
+use crate::transcript::one_line;
+use crate::{format, session};
+
+/// Search prompts, replies, tool I/O, summaries and facts, evicted or not
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  throughline-top search 'ECONNRESET 10.0.0.7:5432'
+  throughline-top search why did we drop the retry queue --all
+  throughline-top search --session 3ee1 -- --no-verify
+
+Each hit starts with an id: `throughline-top recall ID` prints all of it.")]
+pub struct Args {
+    /// Searched as typed; no character is an operator
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// Search one session and its chain
+    #[arg(long, group = "scope")]
+    session: Option<String>,
+    /// Search the project in this folder [default: the current folder's, or everything outside a project]
+    #[arg(long, group = "scope", value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Search every project
+    #[arg(long, group = "scope")]
+    all: bool,
+    /// The most hits to show
+    #[arg(long, short = 'n', default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    limit: u16,
+}
 
 impl Args {
-    pub fn run(self, _global: &Global) -> Result<()> {
-        bail!("this command is not built yet")
+    pub fn run(self, global: &Global) -> Result<()> {
+        let query = self.query.join(" ");
+        ensure!(!query.trim().is_empty(), "the query is empty");
+        let app = global.app()?;
+        let scope = match (&self.session, &self.project) {
+            (Some(prefix), _) => Scope::Session(session::find_id(&app, prefix)?),
+            (_, Some(folder)) => Scope::Project(session::project_at(Some(folder))?),
+            _ if self.all => Scope::Everything,
+            _ => Scope::around(&app, &session::project_at(None)?, output::progress("Reading transcripts"))?,
+        };
+        if let Some(skipped) = search::update(&app, &scope, output::progress("Indexing"))?.describe() {
+            output::warn(&skipped);
+        }
+        let hits = search::find(&app, &query, &scope, self.limit.into())?;
+        if global.json || hits.is_empty() {
+            return global.print(&hits, |_| nothing_in(&scope));
+        }
+        let styled =
+            std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        output::raw(&hits.iter().map(|hit| show(hit, styled)).collect::<Vec<_>>().join("\n"))
     }
+}
+
+fn nothing_in(scope: &Scope) -> String {
+    match scope {
+        Scope::Session(id) => format!("No hits in session {}; --all searches everything.", format::short_id(id)),
+        Scope::Project(project) => format!("No hits in {project}; --all searches everything."),
+        Scope::Everything => "No hits.".to_owned(),
+    }
+}
+
+fn show(hit: &Hit, styled: bool) -> String {
+    let project = one_line(format::project_name(&hit.project), 24);
+    let (mut heading, mut snippet) = (format::inert(&format!("{project} · {}", hit.describe())), hit.snippet.clone());
+    if styled {
+        heading = heading.dim().to_string();
+        for bytes in hit.highlights.iter().rev() {
+            snippet.replace_range(bytes.clone(), &hit.snippet[bytes.clone()].bold().underlined().to_string());
+        }
+    }
+    format!("{}  {heading}\n  {snippet}\n", hit.id)
 }

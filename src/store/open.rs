@@ -52,7 +52,7 @@ impl Store {
     }
 
     /// SQLite does not wait for its lock when it changes the journal mode.
-    fn use_write_ahead_log(&self) -> Result<()> {
+    pub(super) fn use_write_ahead_log(&self) -> Result<()> {
         let started = Instant::now();
         loop {
             match self.db.pragma_update(None, "journal_mode", "WAL") {

@@ -100,3 +100,24 @@ CREATE TABLE pins (item INTEGER PRIMARY KEY, session TEXT NOT NULL);
 
 -- Small JSON values. `scope` is a session id, a project, a config folder, or empty for everything.
 CREATE TABLE settings (scope TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (scope, name));
+
+-- What `forget` has removed. Text from before this time is not indexed or recalled from the transcript.
+CREATE TABLE forgotten (session TEXT PRIMARY KEY, before INTEGER NOT NULL);
+
+-- A title is often the first prompt, so a forgotten session's is never written.
+CREATE TRIGGER forget_title BEFORE INSERT ON files WHEN NEW.session IN (SELECT session FROM forgotten) BEGIN
+    INSERT OR REPLACE INTO files VALUES (NEW.path, NEW.root, NEW.session, NEW.agent, NEW.size, NEW.modified,
+        NEW.bad_lines, NEW.last_activity, json_set(NEW.digest, '$.title', ''));
+    SELECT RAISE(IGNORE);
+END;
+
+-- The files of archived sessions, as the client wrote them. `path` is relative to the config folder `root`.
+CREATE TABLE archives (
+    session TEXT NOT NULL,
+    project TEXT NOT NULL,
+    root TEXT NOT NULL,
+    path TEXT NOT NULL,
+    part INTEGER NOT NULL,
+    blob BLOB NOT NULL,
+    PRIMARY KEY (session, path, part)
+);

@@ -57,6 +57,8 @@ pub struct Message {
     pub blocks: Vec<Block>,
     /// An attachment that the client sends again by itself when a rewrite leaves it out.
     pub restated: bool,
+    /// A subagent's row, which old clients write into the main file.
+    pub sidechain: bool,
     /// `message.id`, shared by all rows of one response.
     pub response_id: Option<String>,
     /// Absent on rows that no model was paid for.
@@ -125,6 +127,7 @@ fn body(record: &Record) -> Option<Body> {
             role,
             blocks,
             restated,
+            sidechain: record.is_sidechain.0,
             response_id: None,
             response: None,
         }))
@@ -135,6 +138,7 @@ fn body(record: &Record) -> Option<Body> {
             role: Role::Assistant,
             blocks: message::assistant_blocks(record),
             restated: false,
+            sidechain: record.is_sidechain.0,
             response_id: record.message.get()?.id.owned(),
             response: response(record),
         })),

@@ -22,6 +22,13 @@ pub struct Cursor {
     pub bad_lines: u64,
 }
 
+impl Cursor {
+    /// As if the file had been read up to `offset`, which is where a line starts.
+    pub fn at(path: &Path, offset: u64) -> io::Result<Self> {
+        Ok(Self { offset, fingerprint: fingerprint(&mut File::open(path)?, offset)?, bad_lines: 0 })
+    }
+}
+
 pub struct Tail {
     file: File,
     pub cursor: Cursor,

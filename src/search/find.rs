@@ -1,0 +1,145 @@
+//! Answering a query from the index as it is.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+
+use anyhow::{Result, ensure};
+
+use super::query::Query;
+use super::snippet::snippet;
+use super::tokens::{readable, tokenise};
+use super::{Hit, Scope, content, update};
+use crate::app::App;
+use crate::context::ItemId;
+use crate::store::search::{Index, Indexed, Origin, Within};
+use crate::transcript::Kind;
+
+const LONGEST_QUERY: usize = 1_000;
+/// Scoring is most of a query's time, so of more matches than this only the newest are ranked.
+const MOST_SCORED: u32 = 3_000;
+/// Of a long question's words, only the rarest count.
+const MOST_WORDS: usize = 24;
+/// What each further hit in the same session, and in the same turn, keeps of its score.
+const SAME_SESSION: f64 = 0.95;
+const SAME_TURN: f64 = 0.75;
+
+/// The best `limit` hits, best first. Texts that hold the query as typed come before all others.
+pub fn find(app: &App, typed: &str, scope: &Scope, limit: usize) -> Result<Vec<Hit>> {
+    ensure!(typed.chars().count() <= LONGEST_QUERY, "a query can have at most {LONGEST_QUERY} characters");
+    let query = Query::new(typed);
+    if query.is_empty() {
+        return Ok(Vec::new());
+    }
+    let within = scope.resolve(app)?;
+    Index::with(&app.paths.data_dir, |index, was_damaged| {
+        if was_damaged {
+            update::catch_up(app, index, &within, &mut |_| ControlFlow::Continue(()))?;
+        }
+        let mut hits = Hits { app, needles: query.needles(), limit, seen: HashSet::new(), hits: Vec::new() };
+        for expression in query.strict() {
+            if !hits.is_full() {
+                hits.extend(ranked(index, index.matches(&expression, &within, MOST_SCORED)?, &within, limit)?);
+            }
+        }
+        if !hits.is_full() && query.has_several_words() && (query.is_sentence() || hits.hits.is_empty()) {
+            hits.extend(ranked(index, loose_matches(index, &query, &within)?, &within, limit)?);
+        }
+        Ok(hits.hits)
+    })
+}
+
+/// Ranks texts that are in no index by the words of `about`: their places and scores, best first.
+pub fn rank(texts: &[String], about: &str) -> Result<Vec<(usize, f64)>> {
+    let words = Query::new(about).loose();
+    if words.is_empty() {
+        return Ok(Vec::new());
+    }
+    crate::store::search::rank(texts.iter().map(|text| tokenise(text, true)), &words.join(" OR "))
+}
+
+/// Where the words match too much, a text must hold one of the rarest, so that an old one is not lost
+/// behind new ones that have only common words.
+fn loose_matches(index: &Index, query: &Query, within: &Within) -> Result<Vec<(i64, f64)>> {
+    let counted = query.loose().into_iter().map(|word| Ok((index.count_matches(&word, within, MOST_SCORED)?, word)));
+    let mut counted = counted.collect::<Result<Vec<_>>>()?;
+    counted.retain(|(count, _)| *count > 0);
+    counted.sort();
+    let (counts, words): (Vec<u32>, Vec<String>) = counted.into_iter().take(MOST_WORDS).unzip();
+    let rare = (1..=counts.len()).take_while(|rare| counts[..*rare].iter().sum::<u32>() < MOST_SCORED).count();
+    let expression = match rare {
+        _ if words.is_empty() => return Ok(Vec::new()),
+        _ if rare == 0 || rare == words.len() => words.join(" OR "),
+        _ => format!("({}) AND ({})", words[..rare].join(" OR "), words.join(" OR ")),
+    };
+    index.matches(&expression, within, MOST_SCORED)
+}
+
+/// What people said counts for more than what tools printed, and no one place crowds out the rest.
+fn ranked(index: &Index, mut matches: Vec<(i64, f64)>, within: &Within, limit: usize) -> Result<Vec<Indexed>> {
+    matches.sort_by(|first, second| second.1.total_cmp(&first.1));
+    let mut scored = Vec::new();
+    for (id, score) in matches.into_iter().take(limit.saturating_mul(4).max(300)) {
+        let found = index.document(id)?.filter(|found| within.holds(&found.source));
+        scored.extend(found.map(|found| (score * weight(found.document.kind), found)));
+    }
+    scored.sort_by(|first, second| second.0.total_cmp(&first.0));
+    let (mut sessions, mut turns) = (HashMap::new(), HashMap::new());
+    for (score, Indexed { source, document, .. }) in &mut scored {
+        let session = sessions.entry(source.session.as_str()).or_insert(1.0);
+        let turn = turns.entry((source.session.as_str(), source.agent.as_deref(), document.turn)).or_insert(1.0);
+        *score *= *session * *turn;
+        (*session, *turn) = (*session * SAME_SESSION, *turn * SAME_TURN);
+    }
+    scored.sort_by(|first, second| second.0.total_cmp(&first.0));
+    Ok(scored.into_iter().map(|(_, found)| found).collect())
+}
+
+fn weight(kind: Kind) -> f64 {
+    match kind {
+        _ if kind.is_users() || kind == Kind::Reply => 1.0,
+        Kind::Notice | Kind::Reminder | Kind::Hook => 0.5,
+        _ => 0.7,
+    }
+}
+
+struct Hits<'a> {
+    app: &'a App,
+    needles: Vec<&'a str>,
+    limit: usize,
+    seen: HashSet<(ItemId, String)>,
+    hits: Vec<Hit>,
+}
+
+impl Hits<'_> {
+    fn is_full(&self) -> bool {
+        self.hits.len() >= self.limit
+    }
+
+    /// An item, or a line that a turn repeats, is shown once for a session.
+    fn extend(&mut self, ranked: Vec<Indexed>) {
+        for found in ranked {
+            if self.is_full() || !self.seen.insert((found.document.item, found.source.session.clone())) {
+                continue;
+            }
+            let Some(item) = content::load(self.app, &found) else { continue };
+            let (snippet, highlights) = snippet(&readable(&item.block), &self.needles);
+            let Indexed { source, document, .. } = found;
+            let repeats =
+                |hit: &Hit| hit.snippet == snippet && hit.turn == document.turn && hit.session == source.session;
+            if !self.hits.iter().any(repeats) {
+                self.hits.push(Hit {
+                    id: document.item,
+                    kind: if source.origin == Origin::Facts { "fact".to_owned() } else { document.kind.name() },
+                    session: source.session,
+                    agent: source.agent,
+                    project: source.project,
+                    turn: document.turn,
+                    time: document.time,
+                    label: document.label,
+                    snippet,
+                    highlights,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Brings the index up to date, reading only what is new. Nothing but a search ever calls this.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+
+use anyhow::Result;
+
+use super::transcript::{Batch, Job};
+use super::{Scope, kept};
+use crate::app::App;
+use crate::monitor::ingest::{self, Problems, Progress};
+use crate::store::search::{Index, Origin, Position, Source, Within};
+use crate::transcript::Millis;
+
+/// Work is committed this often, so an interrupted update resumes where it stopped.
+const COMMIT_BYTES: u64 = 16 << 20;
+/// One thread writes, and more readers than this cannot make it any faster.
+const MOST_READERS: usize = 2;
+
+/// Indexes what `scope` has gained. `progress` is called after each commit, and may stop the work.
+pub fn update(app: &App, scope: &Scope, mut progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<Problems> {
+    let mut flow = ControlFlow::Continue(());
+    let mut problems = ingest::refresh(app, |done| {
+        flow = progress(done);
+        flow
+    })?;
+    if flow.is_continue() {
+        let within = scope.resolve(app)?;
+        problems
+            .unreadable
+            .extend(Index::with(&app.paths.data_dir, |index, _| catch_up(app, index, &within, &mut progress))?);
+    }
+    Ok(problems)
+}
+
+/// Returns the files that could not be read.
+pub(super) fn catch_up(
+    app: &App,
+    index: &Index,
+    within: &Within,
+    progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+) -> Result<Vec<(PathBuf, String)>> {
+    let mut update = Update { app, index, within, forgotten: app.store.forgotten()?, unreadable: Vec::new() };
+    let jobs = update.transcript_jobs()?;
+    if update.read(&jobs, progress)?.is_continue() {
+        update.kept()?;
+    }
+    Ok(update.unreadable)
+}
+
+struct Update<'a> {
+    app: &'a App,
+    index: &'a Index,
+    within: &'a Within,
+    forgotten: HashMap<String, Millis>,
+    unreadable: Vec<(PathBuf, String)>,
+}
+
+impl Update<'_> {
+    /// The changed transcripts, oldest first, so that the last documents are the newest. Drops what is gone.
+    fn transcript_jobs(&self) -> Result<Vec<Job>> {
+        let mut known = self.known(|origin| origin == Origin::Transcript)?;
+        let mut changed = Vec::new();
+        for (path, stamp) in self.app.store.stamps(&self.app.paths.claude_dirs)? {
+            let text = format!("{} {}", stamp.size, stamp.modified_nanos);
+            let known = known.remove(&(Origin::Transcript, path.clone()));
+            if known.as_ref().is_none_or(|known| known.stamp != text) {
+                changed.push((stamp.modified_nanos, self.job(path, text, known)?));
+            }
+        }
+        self.remove(known.into_values().filter(|source| matches!(Path::new(&source.name).try_exists(), Ok(false))))?;
+        changed.sort_by_key(|(modified, _)| *modified);
+        Ok(changed.into_iter().filter_map(|(_, job)| job).collect())
+    }
+
+    fn job(&self, path: String, stamp: String, known: Option<Source>) -> Result<Option<Job>> {
+        let store = &self.app.store;
+        let Some((indexed, size)) = store.file(path.as_ref())?.map(|(indexed, stamp)| (indexed, stamp.size)) else {
+            return Ok(None);
+        };
+        let (session, file, mut project) = (indexed.session, indexed.file, indexed.digest.project);
+        if file.agent.is_some() {
+            // A subagent may work in a folder of its own, and still belongs to its parent's project.
+            let mut parents = store.sessions_starting(&self.app.paths.claude_dirs, &session)?.into_iter();
+            project =
+                parents.find(|parent| parent.session == session).and_then(|parent| parent.digest.project).or(project);
+        }
+        let (agent, project) = (file.agent.clone(), project.unwrap_or_default());
+        let source = Source { origin: Origin::Transcript, name: path, session, agent, project, stamp };
+        self.remove(
+            known.into_iter().filter(|known| (&known.session, &known.project) != (&source.session, &source.project)),
+        )?;
+        if !self.within.holds(&source) {
+            return Ok(None);
+        }
+        let link = store.ancestry(&source.session)?.into_iter().next().filter(|_| file.agent.is_none());
+        let (position, forgotten) = (self.index.position(&source)?, self.forgotten_before(&source));
+        Ok(Some(Job { source, file, size, position, link, forgotten }))
+    }
+
+    /// Uses threads of its own: in the shared pool, this would hold up the monitor's reading.
+    fn read(&mut self, jobs: &[Job], report: &mut dyn FnMut(Progress) -> ControlFlow<()>) -> Result<ControlFlow<()>> {
+        let mut progress = Progress { done_bytes: 0, total_bytes: jobs.iter().map(Job::new_bytes).sum() };
+        let spare_cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1);
+        let next = AtomicUsize::new(0);
+        let read = |sender: mpsc::SyncSender<Result<Batch, (PathBuf, io::Error)>>| {
+            let send =
+                |message| if sender.send(message).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+            while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+                if let Err(error) = job.run(|batch| send(Ok(batch))) {
+                    let _ = send(Err((job.file.path.clone(), error)));
+                }
+            }
+        };
+        std::thread::scope(|threads| {
+            let (sender, batches) = mpsc::sync_channel(32);
+            for sender in vec![sender; spare_cores.clamp(1, MOST_READERS).min(jobs.len())] {
+                threads.spawn(|| read(sender));
+            }
+            let mut batches = batches.into_iter();
+            let outcome = loop {
+                let ready = self.gather(&mut batches);
+                if ready.is_empty() {
+                    break Ok(ControlFlow::Continue(()));
+                }
+                progress.done_bytes += ready.iter().map(|batch| batch.bytes).sum::<u64>();
+                progress.total_bytes = progress.total_bytes.max(progress.done_bytes);
+                match self.commit(|| ready.iter().try_for_each(|batch| self.write(batch))) {
+                    Ok(flow) if flow.is_continue() && report(progress).is_continue() => {}
+                    outcome => break outcome.map(|_| ControlFlow::Break(())),
+                }
+            };
+            next.store(jobs.len(), Ordering::Relaxed);
+            outcome
+        })
+    }
+
+    /// Enough batches for one commit.
+    fn gather(&mut self, batches: impl Iterator<Item = Result<Batch, (PathBuf, io::Error)>>) -> Vec<Batch> {
+        let (mut ready, mut bytes) = (Vec::new(), 0);
+        for batch in batches {
+            match batch {
+                Ok(batch) => {
+                    bytes += batch.bytes;
+                    ready.push(batch);
+                }
+                Err((_, error)) if error.kind() == ErrorKind::NotFound => {}
+                Err((path, error)) => self.unreadable.push((path, error.to_string())),
+            }
+            if bytes >= COMMIT_BYTES {
+                break;
+            }
+        }
+        ready
+    }
+
+    /// A batch that another process has written in the meantime is dropped.
+    fn write(&self, batch: &Batch) -> Result<()> {
+        if self.index.position(&batch.source)? != batch.from {
+            return Ok(());
+        }
+        if batch.restarted && batch.from != Position::default() {
+            self.index.remove_source(&batch.source)?;
+        }
+        self.index.add_documents(self.index.save_source(&batch.source, batch.to)?, &batch.source, &batch.documents)
+    }
+
+    fn kept(&self) -> Result<()> {
+        let mut known = self.known(|origin| origin != Origin::Transcript)?;
+        for source in self.app.store.kept_sources()? {
+            let is_current = known.remove(&(source.origin, source.name.clone())).as_ref() == Some(&source);
+            if !is_current && self.within.holds(&source) {
+                let _ = self.commit(|| kept::update(self.app, self.index, &source, self.forgotten_before(&source)))?;
+            }
+        }
+        self.remove(known.into_values())
+    }
+
+    /// Breaks, writing nothing, if `forget` has run since the update began: the work may hold its text.
+    fn commit(&self, work: impl FnOnce() -> Result<()>) -> Result<ControlFlow<()>> {
+        self.index.atomically(|| {
+            if self.app.store.forgotten()? == self.forgotten {
+                work().map(ControlFlow::Continue)
+            } else {
+                Ok(ControlFlow::Break(()))
+            }
+        })
+    }
+
+    fn known(&self, wanted: impl Fn(Origin) -> bool) -> Result<HashMap<(Origin, String), Source>> {
+        let sources = self.index.sources()?.into_iter().filter(|source| wanted(source.origin));
+        Ok(sources.map(|source| ((source.origin, source.name.clone()), source)).collect())
+    }
+
+    fn remove(&self, sources: impl Iterator<Item = Source>) -> Result<()> {
+        let mut sources = sources.peekable();
+        if sources.peek().is_none() {
+            return Ok(());
+        }
+        self.index.atomically(|| sources.try_for_each(|source| self.index.remove_source(&source)))
+    }
+
+    fn forgotten_before(&self, source: &Source) -> Millis {
+        self.forgotten.get(&source.session).copied().unwrap_or(Millis::MIN)
+    }
+}

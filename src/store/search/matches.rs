@@ -1,0 +1,73 @@
+//! Asking FTS5. Expressions come from [`crate::search`], which makes them of its own tokens alone.
+
+use anyhow::Result;
+use rusqlite::{Connection, params};
+
+use super::{Index, Source, Tokenised};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Within {
+    Sessions(Vec<String>),
+    Project(String),
+    Everything,
+}
+
+impl Within {
+    pub fn holds(&self, source: &Source) -> bool {
+        match self {
+            Self::Sessions(sessions) => sessions.contains(&source.session),
+            Self::Project(project) => source.project == *project,
+            Self::Everything => true,
+        }
+    }
+
+    /// The scope is a token of every document, so FTS5 skips the others without looking at them.
+    fn narrow(&self, expression: &str) -> String {
+        let tokens = match self {
+            Self::Sessions(sessions) => sessions.iter().map(|session| session_token(session)).collect(),
+            Self::Project(project) => vec![project_token(project)],
+            Self::Everything => return expression.to_owned(),
+        };
+        format!("({expression}) AND ({})", tokens.join(" OR "))
+    }
+}
+
+pub(super) fn session_token(session: &str) -> String {
+    scope_token('§', session)
+}
+
+pub(super) fn project_token(project: &str) -> String {
+    scope_token('¶', project)
+}
+
+/// No text yields such a token, because a symbol is always a token by itself.
+fn scope_token(symbol: char, name: &str) -> String {
+    format!("{symbol}{}", &blake3::hash(name.as_bytes()).to_hex()[..16])
+}
+
+impl Index {
+    /// The last `limit` documents that match, with their BM25 scores. More is better.
+    pub fn matches(&self, expression: &str, within: &Within, limit: u32) -> Result<Vec<(i64, f64)>> {
+        let sql = "SELECT rowid, -bm25(words, 1, 1, 0) FROM words WHERE words MATCH ?1 ORDER BY rowid DESC LIMIT ?2";
+        self.0.all(sql, params![within.narrow(expression), limit], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// Counts no further than `limit`.
+    pub fn count_matches(&self, expression: &str, within: &Within, limit: u32) -> Result<u32> {
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ?1 LIMIT ?2)";
+        Ok(self.0.all(sql, params![within.narrow(expression), limit], |row| row.get(0))?.pop().unwrap_or_default())
+    }
+}
+
+/// Ranks texts that are in no index: the places of those that match, with their scores, best first.
+pub fn rank(texts: impl Iterator<Item = Tokenised>, expression: &str) -> Result<Vec<(usize, f64)>> {
+    let db = Connection::open_in_memory()?;
+    db.execute_batch("CREATE VIRTUAL TABLE words USING fts5 (text, parts, content = '', tokenize = ascii); BEGIN")?;
+    let mut insert = db.prepare("INSERT INTO words (rowid, text, parts) VALUES (?1, ?2, ?3)")?;
+    for (place, tokens) in (0u32..).zip(texts) {
+        insert.execute(params![place, tokens.text, tokens.parts])?;
+    }
+    let mut select = db.prepare("SELECT rowid, -rank FROM words WHERE words MATCH ?1 ORDER BY rank")?;
+    let ranked = select.query_map([expression], |row| Ok((row.get::<_, u32>(0)? as usize, row.get(1)?)))?;
+    Ok(ranked.collect::<Result<_, _>>()?)
+}
