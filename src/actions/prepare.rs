@@ -98,6 +98,7 @@ fn compact(app: &App, session: &Session, mut strategy: Strategy, assume_summary:
 /// Takes back the newest change that can still be taken back.
 fn undo(app: &App, session: &Session) -> Result<Plan> {
     let conversation = &session.conversation;
+    let mut note = None;
     for receipt in receipts(app, session)?.iter().rev().filter(|receipt| receipt.state == ReceiptState::Applied) {
         let plan = match receipt.verb {
             Verb::Evict => memory::restore(conversation, Verb::Undo, &app.store.items(&receipt.items)?),
@@ -113,6 +114,7 @@ fn undo(app: &App, session: &Session) -> Result<Plan> {
         if !plan.is_empty() {
             return Ok(Plan { undoes: Some(receipt.id), ..plan });
         }
+        note = Some("what was evicted has no stub to go back to, but `recall` still has it".to_owned());
     }
-    Ok(Plan::nothing(Verb::Undo, conversation))
+    Ok(Plan { note, ..Plan::nothing(Verb::Undo, conversation) })
 }

@@ -34,7 +34,7 @@ pub fn why_it_stays(item: &Item, pins: &HashSet<ItemId>) -> Option<&'static str>
 
 pub fn evict(conversation: &Conversation, selection: Selection, pins: &HashSet<ItemId>) -> Plan {
     let parts = conversation.next_context();
-    let (messages, traces) = messages(&parts);
+    let (messages, litter) = messages(&parts);
     let chosen = choose(&messages, selection, pins);
     let mut explained = messages.iter().any(|part| part.item.evicted && part.item.block.kind == Kind::ToolResult);
     let mut edit = Edit::new(Verb::Evict, conversation, &parts);
@@ -65,7 +65,7 @@ pub fn evict(conversation: &Conversation, selection: Selection, pins: &HashSet<I
             edit.keep(part);
         }
     }
-    traces.iter().for_each(|trace| edit.discard(trace));
+    litter.iter().for_each(|part| edit.discard(part));
     if worthwhile { edit.plan } else { Plan::nothing(Verb::Evict, conversation) }
 }
 

@@ -1,6 +1,6 @@
 //! A planned change to a context. Both routes apply the same plan.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -149,27 +149,43 @@ impl Edit {
     }
 }
 
-/// The parts of the coming request that are messages, without the rows that our own rewrites left.
+/// The messages of the coming request, in the order in which they are sent, and apart from them what is
+/// not worth keeping: the rows that our own rewrites left, and blank replies.
 pub(super) fn messages<'a>(parts: &[Part<'a>]) -> (Vec<Part<'a>>, Vec<Part<'a>>) {
-    let (mut messages, mut traces) = (Vec::<Part>::new(), Vec::new());
+    let (mut messages, mut litter) = (Vec::<Part>::new(), Vec::new());
     for part in parts.iter().filter(|part| part.item.row.is_some()) {
-        messages.push(*part);
+        let is_blank = part.item.block.kind == Kind::Reply && part.item.block.text().trim().is_empty();
+        if is_blank { &mut litter } else { &mut messages }.push(*part);
         if messages.last_chunk::<3>().is_some_and(|rows| Block::is_rewrite_trace(rows.map(|row| &*row.item.block))) {
-            traces.extend(messages.drain(messages.len() - 3..));
+            litter.extend(messages.drain(messages.len() - 3..));
         }
     }
-    (messages, traces)
+    (in_sending_order(messages), litter)
+}
+
+/// The client writes each result as it comes: between two rows of the response that asked for it, or even
+/// before them. It sends a response as one message, and its results in the next.
+fn in_sending_order(messages: Vec<Part>) -> Vec<Part> {
+    let (mut responses, mut calls, mut newest) = (HashMap::new(), HashMap::new(), 0);
+    let mut placed = Vec::with_capacity(messages.len());
+    for (index, part) in (1..).zip(messages) {
+        let mut response = newest;
+        if part.item.block.kind.is_assistants() {
+            let id = part.item.row.as_ref().and_then(|row| row.response_id.as_ref());
+            response = id.map_or(index, |id| *responses.entry(id).or_insert(index));
+            calls.extend(part.item.block.tool_use_id().map(|id| (id, response)));
+            newest = newest.max(response);
+        }
+        placed.push((response, part));
+    }
+    placed.sort_by_cached_key(|(response, part)| {
+        let block = &part.item.block;
+        (*block.tool_use_id().and_then(|id| calls.get(id)).unwrap_or(response), !block.kind.is_assistants())
+    });
+    placed.into_iter().map(|(_, part)| part).collect()
 }
 
 /// Where the results begin that the model has not read yet: after its last words.
 pub(super) fn first_unread(messages: &[Part]) -> usize {
-    let Some(last) = messages.iter().rposition(|part| part.item.block.kind.is_assistants()) else { return 0 };
-    // The client may write a result between two rows of the response that asked for it.
-    let response = |part: &Part<'_>| part.item.row.as_ref().and_then(|row| row.response_id.clone());
-    let id = response(&messages[last]);
-    let start = messages.iter().position(|part| id.is_some() && response(part) == id).unwrap_or(last);
-    messages[start..last]
-        .iter()
-        .position(|part| !part.item.block.kind.is_assistants())
-        .map_or(last + 1, |gap| start + gap)
+    messages.iter().rposition(|part| part.item.block.kind.is_assistants()).map_or(0, |last| last + 1)
 }

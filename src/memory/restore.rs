@@ -11,7 +11,7 @@ use crate::transcript::{Kind, Millis, Piece};
 pub fn restore(conversation: &Conversation, verb: Verb, originals: &[Saved]) -> Plan {
     let originals: HashMap<ItemId, &Saved> = originals.iter().map(|saved| (saved.id, saved)).collect();
     let parts = conversation.next_context();
-    let (messages, traces) = messages(&parts);
+    let (messages, litter) = messages(&parts);
     let mut edit = Edit::new(verb, conversation, &parts);
     for part in &messages {
         let item = part.item;
@@ -28,19 +28,19 @@ pub fn restore(conversation: &Conversation, verb: Verb, originals: &[Saved]) -> 
             None => edit.keep(part),
         }
     }
-    traces.iter().for_each(|trace| edit.discard(trace));
+    litter.iter().for_each(|part| edit.discard(part));
     if edit.plan.returning.is_empty() { Plan::nothing(verb, conversation) } else { edit.plan }
 }
 
 /// Takes back a compaction made at `time`: the conversation that it replaced, then all that came since.
 pub fn uncompact(conversation: &Conversation, snapshot: &[Saved], time: Millis) -> Plan {
     let parts = conversation.next_context();
-    let (messages, traces) = messages(&parts);
+    let (messages, litter) = messages(&parts);
     let said_since: std::collections::HashSet<ItemId> =
         conversation.items.iter().filter(|item| !item.replayed && item.time > time).map(|item| item.id).collect();
     let since = messages.iter().position(|part| said_since.contains(&part.item.id)).unwrap_or(messages.len());
     let mut edit = Edit::new(Verb::Undo, conversation, &parts);
-    messages[..since].iter().chain(&traces).for_each(|part| edit.discard(part));
+    messages[..since].iter().chain(&litter).for_each(|part| edit.discard(part));
 
     // Rows that the compaction kept stay the client's own, which also keeps a pasted image.
     let mut kept: HashMap<ItemId, Piece> =

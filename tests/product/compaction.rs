@@ -76,6 +76,25 @@ fn compacting_again_and_again_loses_no_turn_and_each_can_be_undone() {
 }
 
 #[test]
+fn undo_pairs_parallel_calls_whose_results_were_written_between_them() {
+    let (sandbox, mut script) = Sandbox::with_session(1);
+    let read = |number: usize| ("Read", json!({"file_path": "a.rs"}), file_body(number).into());
+    let mut lines: Vec<String> = script
+        .prompt("All three")
+        .calls(0, &[2, 3, 4].map(read))
+        .reply("\n\n")
+        .reply("Read.")
+        .take()
+        .lines()
+        .map(str::to_owned)
+        .collect();
+    lines.swap(3, 4);
+    crate::sandbox::write(&sandbox.path_of(&script), lines.join("\n"));
+    rewrite(&sandbox, &["compact", SESSION]);
+    assert_eq!(rewrite(&sandbox, &["undo", SESSION]).1.of_type("tool_result").len(), 3);
+}
+
+#[test]
 fn facts_can_be_edited_and_deleted_and_are_carried_within_a_budget() {
     let (sandbox, _) = Sandbox::with_session(22);
     sandbox.configure("[memory]\nfact_tokens = 30\n");
