@@ -1,14 +1,20 @@
-//! `bridge`
+//! `bridge`, which the mod runs.
 
-use anyhow::{Result, bail};
+use std::io::Read;
 
-use super::Global;
+use anyhow::{Context, Result};
 
+use super::{Global, output};
+use crate::client::live;
+
+/// Answer the mod's call on standard input
 #[derive(clap::Args)]
 pub struct Args {}
 
 impl Args {
-    pub fn run(self, _global: &Global) -> Result<()> {
-        bail!("this command is not built yet")
+    pub fn run(self, global: &Global) -> Result<()> {
+        let mut input = Vec::new();
+        std::io::stdin().lock().read_to_end(&mut input).context("cannot read the mod's call")?;
+        output::raw(&live::serve(global.paths()?, &input).to_string())
     }
 }

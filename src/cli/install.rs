@@ -1,23 +1,108 @@
-//! `install`
+//! `install` and `uninstall`
 
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
 
 use super::Global;
+use crate::app::Setup;
+use crate::client::install::{self, ClientVersion, Installed, Integration, Options};
+use crate::config::Summaries;
 
+/// Add the plugin to Claude Code, so that a running session can be shrunk in place
 #[derive(clap::Args)]
-pub struct Install {}
+#[command(after_help = "Examples:
+  throughline-top install
+  throughline-top install --statusline
+  throughline-top install --claude-dir ~/.claude-work")]
+pub struct Install {
+    /// Also show our bar as Claude Code's status line, unless you have one
+    #[arg(long)]
+    statusline: bool,
+    /// Use settings hooks even though the client has mods, as where a policy turns mods off
+    #[arg(long)]
+    hooks: bool,
+}
+
+/// Take the plugin, hooks and status line out of Claude Code; the memory stays
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  throughline-top uninstall")]
+pub struct Uninstall {}
+
+#[derive(Serialize)]
+struct Uninstalled {
+    removed_from: Vec<PathBuf>,
+    data_dir: PathBuf,
+}
 
 impl Install {
-    pub fn run(self, _global: &Global) -> Result<()> {
-        bail!("this command is not built yet")
+    pub fn run(self, global: &Global) -> Result<()> {
+        let setup = global.setup()?;
+        let root =
+            setup.paths.claude_dirs.first().context("there is no Claude Code folder; name one with --claude-dir")?;
+        let options = Options { integration: self.hooks.then_some(Integration::Hooks), statusline: self.statusline };
+        global.print(&install::install(&setup.paths, root, options)?, |installed| describe(installed, &setup))
     }
 }
 
-#[derive(clap::Args)]
-pub struct Uninstall {}
-
 impl Uninstall {
-    pub fn run(self, _global: &Global) -> Result<()> {
-        bail!("this command is not built yet")
+    pub fn run(self, global: &Global) -> Result<()> {
+        let paths = global.paths()?;
+        let mut removed_from = Vec::new();
+        for root in &paths.claude_dirs {
+            removed_from.extend(install::uninstall(root)?.then(|| root.clone()));
+        }
+        global.print(&Uninstalled { removed_from, data_dir: paths.data_dir.clone() }, |done| {
+            let mut lines: Vec<String> = done
+                .removed_from
+                .iter()
+                .map(|root| format!("Removed throughline-top from {}.", root.display()))
+                .collect();
+            if lines.is_empty() {
+                lines.push(format!("Nothing is installed in {}.", paths.describe_claude_dirs()));
+            }
+            let data_dir = done.data_dir.display();
+            lines.push(format!("Your memory is kept in {data_dir}; evicted content can be recalled only from there."));
+            lines.join("\n")
+        })
     }
+}
+
+fn describe(installed: &Installed, setup: &Setup) -> String {
+    let (plugin, first) = (installed.plugin.display(), ClientVersion::FIRST_WITH_MODS);
+    let mut lines = vec![match installed.integration {
+        Integration::Mod => format!("Installed the mod in {plugin}: e and c now shrink a running session in place."),
+        Integration::Hooks => {
+            format!("Installed settings hooks, and the memory tools in {plugin}: e and c write a copy to resume.")
+        }
+    }];
+    match installed.client_version {
+        None if installed.integration == Integration::Mod => {
+            lines.push(format!("No Claude Code was found. For one older than {first}, install with --hooks."));
+        }
+        Some(version) if !version.has_mods() => {
+            lines.push(format!(
+                "Claude Code {version} has no mods. From {first} on, install again to shrink sessions in place."
+            ));
+        }
+        _ => {}
+    }
+    if let Some(settings) = &installed.settings {
+        let entries = match (installed.integration, installed.statusline) {
+            (Integration::Mod, _) => "status line is",
+            (Integration::Hooks, false) => "hooks are",
+            (Integration::Hooks, true) => "hooks and status line are",
+        };
+        lines.push(format!("Our {entries} in {}; nothing else in it was changed.", settings.display()));
+    }
+    lines.push("Sessions that are open now get it when Claude Code is restarted (claude --continue).".to_owned());
+    if setup.config.memory.summaries == Summaries::Model {
+        lines.push(format!(
+            "From a session's 21st turn on, Haiku writes one line for each old turn, through your own Claude Code and \
+             at your cost. To stop these summary calls, set summaries = \"local\" under [memory] in {}.",
+            setup.paths.config_file.display()
+        ));
+    }
+    lines.join("\n")
 }

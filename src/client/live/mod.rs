@@ -1,19 +1,20 @@
-//! The live route: asking the mod in a running client to apply an action.
+//! The live route: having the mod in a running client apply an action.
+//!
+//! ```text
+//! request ─▶ mailbox ─▶ the mod ─▶ bridge ─▶ rewrite: plan ─▶ held ─▶ rows ─▶ store ─▶ the mod
+//! ```
+//!
+//! A request names an action, not a plan: the plan is made when the client hands over its conversation.
 
-use anyhow::Result;
+mod bridge;
+mod held;
+mod mailbox;
+mod protocol;
+mod request;
+mod rewrite;
+mod rows;
+mod upkeep;
 
-use crate::actions::{Action, Outcome};
-use crate::app::App;
-use crate::memory::Plan;
-use crate::session::Session;
-use crate::store::IndexedFile;
-
-/// Whether a running client holds this session and has the mod.
-pub fn is_listening(_app: &App, _session: &IndexedFile) -> bool {
-    false
-}
-
-/// None where there is no live route. `plan` is what the action would do now; the mod plans it anew.
-pub fn request(_app: &App, _session: &Session, _action: &Action, _plan: &Plan) -> Result<Option<Outcome>> {
-    Ok(None)
-}
+pub use bridge::serve;
+pub use mailbox::Mailbox;
+pub use request::{Queued, is_listening, nudge, queued, request};

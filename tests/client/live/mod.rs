@@ -1,1 +1,4 @@
-//! Live, with the real client.
+//! The live and copy routes, with the real client.
+
+mod evict;
+mod scene;

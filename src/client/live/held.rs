@@ -1,0 +1,121 @@
+//! Checking the rows that a client holds against the conversation that we read from its transcript.
+//!
+//! The client shows a mod only prompts, replies, calls and results. Its other rows *ride* on the one before:
+//! they stay if that is kept whole, and go if it is rebuilt or left out.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, bail, ensure};
+
+use super::protocol::{Outline, Speaker};
+use crate::context::Conversation;
+use crate::transcript::{Kind, Piece, Role};
+
+#[derive(Debug, Default)]
+pub struct Held {
+    /// By handle.
+    hosts: HashMap<String, Host>,
+    /// The host of each rider.
+    carriers: HashMap<String, String>,
+    /// What the transcript has and the client has itself dropped, such as a call that a crash left open.
+    dropped: HashSet<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Host {
+    pub riders: Vec<Vec<Piece>>,
+    /// The client's own remarks that follow it, such as API errors. They are not part of any plan.
+    pub remarks: Vec<String>,
+}
+
+impl Held {
+    /// Fails, with the difference, unless both hold the same words, calls and results.
+    pub fn check(conversation: &Conversation, outlines: &[Outline]) -> Result<Self> {
+        let parts = conversation.next_context();
+        let pieces: Vec<Piece> =
+            parts.iter().filter(|part| part.item.row.is_some()).map(|part| part.item.piece()).collect();
+        let by_handle: HashMap<&str, &Outline> = outlines.iter().map(|row| (row.handle.as_str(), row)).collect();
+        ensure!(by_handle.len() == outlines.len(), "its rows have no handles of their own");
+        let answered: HashSet<&str> = ids(&pieces, Kind::ToolResult).collect();
+        let mut held = Self::default();
+        let mut host = None;
+        for run in Piece::rows(&pieces) {
+            let Some(handle) = handle_of(run) else { bail!("the transcript has a row without an id") };
+            if let Some(outline) = by_handle.get(handle) {
+                let is_same =
+                    ids(run, Kind::ToolInput).eq(&outline.calls) && ids(run, Kind::ToolResult).eq(&outline.results);
+                ensure!(is_same, "it has other tool calls in the row {handle}");
+                held.hosts.insert(handle.to_owned(), Host::default());
+                host = Some(handle);
+            } else if is_rider(run) {
+                if let Some((handle_of_host, host)) = host.and_then(|host| Some((host, held.hosts.get_mut(host)?))) {
+                    host.riders.push(run.to_vec());
+                    held.carriers.insert(handle.to_owned(), handle_of_host.to_owned());
+                }
+            } else {
+                ensure!(says_nothing(run, &answered), "it lacks \"{}\", as after a rewind", run[0].block.label);
+                held.dropped.insert(handle.to_owned());
+            }
+        }
+        held.add_remarks(outlines)?;
+        Ok(held)
+    }
+
+    fn add_remarks(&mut self, outlines: &[Outline]) -> Result<()> {
+        let mut host = None;
+        for outline in outlines {
+            if self.hosts.contains_key(&outline.handle) {
+                host = Some(&outline.handle);
+                continue;
+            }
+            let is_remark = outline.role == Speaker::Assistant && outline.calls.is_empty();
+            match host.and_then(|host| self.hosts.get_mut(host)).filter(|_| is_remark) {
+                Some(host) => host.remarks.push(outline.handle.clone()),
+                None => bail!("it has a message that the transcript lacks"),
+            }
+        }
+        Ok(())
+    }
+
+    /// The last row may be a reply that the client has yet to write down.
+    pub fn may_lag(&self, outlines: &[Outline]) -> bool {
+        outlines.last().is_some_and(|last| !self.hosts.contains_key(&last.handle))
+    }
+
+    pub fn host(&self, handle: &str) -> Option<&Host> {
+        self.hosts.get(handle)
+    }
+
+    pub fn carrier_of(&self, rider: &str) -> Option<&str> {
+        self.carriers.get(rider).map(String::as_str)
+    }
+
+    pub fn has_dropped(&self, handle: &str) -> bool {
+        self.dropped.contains(handle)
+    }
+}
+
+pub fn handle_of(run: &[Piece]) -> Option<&str> {
+    run.first()?.row.as_ref()?.uuid.as_deref()
+}
+
+pub fn ids(pieces: &[Piece], kind: Kind) -> impl Iterator<Item = &str> {
+    pieces.iter().filter(move |piece| piece.block.kind == kind).filter_map(|piece| piece.block.tool_use_id())
+}
+
+fn is_rider(run: &[Piece]) -> bool {
+    let is_injected = |piece: &Piece| {
+        let kind = piece.block.kind;
+        !(kind.opens_turn() || kind.is_assistants() || kind.is_tool_io())
+    };
+    run[0].row.as_ref().is_some_and(|row| row.role == Role::Attachment) || run.iter().all(is_injected)
+}
+
+fn says_nothing(run: &[Piece], answered: &HashSet<&str>) -> bool {
+    run.iter().all(|piece| match piece.block.kind {
+        Kind::Thinking => true,
+        Kind::ToolInput => piece.block.tool_use_id().is_none_or(|id| !answered.contains(id)),
+        Kind::ToolResult => false,
+        _ => piece.block.text().trim().is_empty(),
+    })
+}

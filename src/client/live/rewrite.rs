@@ -1,0 +1,144 @@
+//! Answering the client's compaction with a plan of ours, and recording how that ended.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::held::Held;
+use super::mailbox::Answer;
+use super::protocol::{NewRow, Outline, Pending, Request, Rewrite, Ticket};
+use super::rows::rows;
+use crate::actions::{self, Outcome, autopilot};
+use crate::app::App;
+use crate::client::copy;
+use crate::memory::Plan;
+use crate::session::{self, Session};
+use crate::store::Route;
+use crate::transcript::{Body, Cursor, Thread, read_entries};
+
+/// The client writes its transcript in batches, a tenth of a second apart.
+const TRANSCRIPT_LAG: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(5);
+/// A mod gets 4 MiB of a program's output, and the ticket needs room too.
+const MOST_ROW_BYTES: usize = 3 << 20;
+
+/// A session as its transcript has it, and whether the client holds the same.
+struct Seen {
+    session: Session,
+    cursor: Cursor,
+    held: Result<Held>,
+}
+
+pub fn requested(app: &App, request: &Request, outlines: &[Outline]) -> Result<Rewrite> {
+    let seen = catch_up(app, &request.session, outlines)?;
+    let plan = actions::prepare(app, &seen.session, &request.action)?;
+    let skip = |outcome: Outcome| Rewrite::Skip {
+        reason: outcome.describe(),
+        ticket: Some(Ticket { outcome, pending: None }),
+    };
+    if plan.is_empty() {
+        return Ok(skip(Outcome::new(&plan, Route::None, &request.session)));
+    }
+    match &seen.held {
+        Ok(held) => match in_place(&plan, held) {
+            Some(rows) => hand_over(app, &seen, &plan, rows, request.automatic),
+            None => {
+                let outcome = write_copy(app, &seen.session, &plan, Route::Live, request.automatic)?;
+                Ok(Rewrite::Resume { session: outcome.session.clone(), ticket: Ticket { outcome, pending: None } })
+            }
+        },
+        Err(difference) if request.automatic => Ok(Rewrite::Skip { reason: mismatch(difference), ticket: None }),
+        Err(difference) => {
+            let outcome = write_copy(app, &seen.session, &plan, Route::Copy, false)?;
+            Ok(skip(Outcome { note: Some(mismatch(difference)), ..outcome }))
+        }
+    }
+}
+
+/// The client is about to compact by itself, perhaps in mid-turn, where it cannot switch to a copy.
+pub fn unasked(app: &App, session: &str, trigger: &str, outlines: &[Outline]) -> Result<Rewrite> {
+    if !autopilot::is_on(app, session)? {
+        return Ok(Rewrite::Pass);
+    }
+    // A summary made ahead of time would be paid for, and then take the place of our answer.
+    if trigger == "precompute" {
+        return Ok(Rewrite::Skip { reason: "the throughline-top autopilot is on".to_owned(), ticket: None });
+    }
+    let seen = catch_up(app, session, outlines)?;
+    let Ok(held) = &seen.held else { return Ok(Rewrite::Pass) };
+    let Some(plan) = autopilot::answer_compaction(app, &seen.session)? else { return Ok(Rewrite::Pass) };
+    in_place(&plan, held).map_or(Ok(Rewrite::Pass), |rows| hand_over(app, &seen, &plan, rows, true))
+}
+
+/// What to tell the asker. A receipt that cannot be closed now is closed from the transcript later.
+pub fn settle(open: impl Fn() -> Result<App>, ticket: Option<Ticket>, failure: Option<String>) -> Answer {
+    if let Some(pending) = ticket.as_ref().and_then(|ticket| ticket.pending.as_ref()) {
+        let _ = open().and_then(|app| app.store.settle_receipt(pending.receipt, failure.is_none()));
+        if failure.is_none() {
+            wait_for_boundary(pending);
+        }
+    }
+    match (ticket.map(|ticket| ticket.outcome), failure) {
+        (Some(outcome), None) if outcome.route == Route::Live => {
+            Answer::Done { outcome: Outcome { resume: None, ..outcome } }
+        }
+        (Some(outcome), Some(cause)) if outcome.route == Route::Live && outcome.resume.is_some() => {
+            Answer::Done { outcome: Outcome { route: Route::Copy, note: Some(cause), ..outcome } }
+        }
+        (Some(outcome), _) if outcome.route != Route::Live => Answer::Done { outcome },
+        (_, cause) => {
+            let cause = cause.unwrap_or_else(|| "Claude Code gave no reason".to_owned());
+            Answer::Failed { cause: format!("the conversation was left as it is: {cause}") }
+        }
+    }
+}
+
+fn catch_up(app: &App, id: &str, outlines: &[Outline]) -> Result<Seen> {
+    let find = || session::find_exact(app, id)?.context("this session has no transcript yet");
+    let (started, mut indexed) = (Instant::now(), find()?);
+    let mut session = Session::load(app, &indexed)?;
+    loop {
+        let held = Held::check(&session.conversation, outlines);
+        if held.as_ref().is_ok_and(|held| !held.may_lag(outlines)) || started.elapsed() > TRANSCRIPT_LAG {
+            return Ok(Seen { session, cursor: indexed.digest.cursor, held });
+        }
+        sleep(4 * POLL);
+        indexed = find()?;
+        session.update(app, &indexed)?;
+    }
+}
+
+fn in_place(plan: &Plan, held: &Held) -> Option<Vec<NewRow>> {
+    rows(&plan.pieces, held).filter(|rows| serde_json::to_vec(rows).is_ok_and(|json| json.len() <= MOST_ROW_BYTES))
+}
+
+fn hand_over(app: &App, seen: &Seen, plan: &Plan, rows: Vec<NewRow>, automatic: bool) -> Result<Rewrite> {
+    let receipt = actions::record(app, &seen.session, plan, Route::Live, None, automatic)?.id;
+    let pending = Some(Pending { receipt, transcript: seen.session.file.path.clone(), cursor: seen.cursor });
+    Ok(Rewrite::Rows { rows, ticket: Ticket { outcome: Outcome::new(plan, Route::Live, &seen.session.id), pending } })
+}
+
+fn write_copy(app: &App, session: &Session, plan: &Plan, route: Route, automatic: bool) -> Result<Outcome> {
+    let receipt = copy::write(app, session, plan, route, automatic)?;
+    let resume = Some(copy::resume_command(&session.project, &receipt.session));
+    Ok(Outcome { resume, ..Outcome::new(plan, route, &receipt.session) })
+}
+
+fn mismatch(difference: &anyhow::Error) -> String {
+    format!("the running session was left alone, because it differs from its transcript: {difference}")
+}
+
+/// So that whatever is asked next, an undo above all, finds the change in the transcript.
+fn wait_for_boundary(pending: &Pending) {
+    let (started, mut cursor, mut is_written) = (Instant::now(), pending.cursor, false);
+    while started.elapsed() < TRANSCRIPT_LAG {
+        let read = read_entries(&pending.transcript, Thread::Main, &mut cursor, u64::MAX, |entry| {
+            is_written |= matches!(entry.body, Body::Boundary(_));
+        });
+        if is_written || !read.unwrap_or(false) {
+            return;
+        }
+        sleep(POLL);
+    }
+}

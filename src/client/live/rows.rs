@@ -1,0 +1,154 @@
+//! A plan as the rows that a running client takes: handles of those that stay whole, and new ones.
+
+use std::collections::HashSet;
+
+use super::held::{Held, Host, handle_of, ids};
+use super::protocol::{Message, NewRow, Speaker, ToolResult, ToolUse};
+use crate::transcript::{Block, Kind, Piece};
+
+/// None if the plan needs a row that a mod cannot build, such as one with an image.
+pub fn rows(pieces: &[Piece], held: &Held) -> Option<Vec<NewRow>> {
+    let runs: Vec<&[Piece]> =
+        Piece::rows(pieces).filter(|run| !handle_of(run).is_some_and(|handle| held.has_dropped(handle))).collect();
+    let kept = kept(&runs, held);
+    let mut builder = Builder { answered: ids(pieces, Kind::ToolResult).collect(), ..Builder::default() };
+    for run in runs {
+        let handle = handle_of(run).unwrap_or_default();
+        let rides = held.carrier_of(handle).is_some_and(|host| kept.contains(host));
+        if kept.contains(handle) {
+            builder.keep(handle, run);
+        } else if !rides && !is_restated(run) {
+            run.iter().try_for_each(|piece| builder.build(&piece.block))?;
+        }
+        let remarks = held.host(handle).into_iter().flat_map(|host| &host.remarks);
+        builder.rows.extend(remarks.cloned().map(NewRow::Kept));
+    }
+    Some(builder.rows)
+}
+
+/// The handles of the rows that can stay whole.
+fn kept<'a>(runs: &[&'a [Piece]], held: &Held) -> HashSet<&'a str> {
+    let intact: HashSet<&str> =
+        runs.iter().filter(|run| Piece::is_intact(run)).filter_map(|run| handle_of(run)).collect();
+    let can_stay = |run: &[Piece], host: &Host| {
+        let is_wanted =
+            |rider: &Vec<Piece>| is_restated(rider) || handle_of(rider).is_some_and(|rider| intact.contains(rider));
+        // A rebuilt prompt would no longer count as typed, so it stays even with a rider that was to go.
+        let must_stay = run.iter().any(|piece| piece.block.kind.opens_turn() || !can_build(&piece.block));
+        Piece::is_intact(run) && (must_stay || host.riders.iter().all(is_wanted))
+    };
+    let (staying, rebuilt): (Vec<&[Piece]>, Vec<&[Piece]>) = runs
+        .iter()
+        .partition(|run| handle_of(run).and_then(|handle| held.host(handle)).is_some_and(|host| can_stay(run, host)));
+    // The client cannot pair calls and results in a response of which only some rows are its own.
+    let response = |run: &'a [Piece]| run[0].row.as_ref()?.response_id.as_deref();
+    let broken: HashSet<&str> = rebuilt.into_iter().filter_map(response).collect();
+    staying
+        .into_iter()
+        .filter(|run| !response(run).is_some_and(|id| broken.contains(id)))
+        .filter_map(handle_of)
+        .collect()
+}
+
+fn is_restated(run: &[Piece]) -> bool {
+    run[0].row.as_ref().is_some_and(|row| row.restated)
+}
+
+fn can_build(block: &Block) -> bool {
+    block.content.exact.is_none() && block.content.images == 0
+}
+
+#[derive(Default)]
+struct Builder<'a> {
+    rows: Vec<NewRow>,
+    /// The calls that have a result somewhere in the plan.
+    answered: HashSet<&'a str>,
+    /// The calls whose results are still to come.
+    open: HashSet<&'a str>,
+    /// The built row that the response in hand goes on in.
+    response: Option<usize>,
+    /// Text in the user's role that must not come between a call and its result.
+    deferred: Vec<&'a Block>,
+}
+
+impl<'a> Builder<'a> {
+    fn keep(&mut self, handle: &str, run: &'a [Piece]) {
+        self.rows.push(NewRow::Kept(handle.to_owned()));
+        run.iter().for_each(|piece| self.track(&piece.block));
+        self.close_if_answered();
+    }
+
+    fn build(&mut self, block: &'a Block) -> Option<()> {
+        can_build(block).then_some(())?;
+        self.track(block);
+        match (block.kind, &block.tool) {
+            (Kind::ToolInput, Some(tool)) => {
+                let input = serde_json::from_str(block.text()).ok()?;
+                let call = ToolUse { tool_use_id: tool.use_id.clone(), tool: tool.name.clone(), input };
+                self.response_row()?.tool_uses.push(call);
+            }
+            (Kind::ToolResult, Some(tool)) => {
+                let (tool_use_id, text) = (tool.use_id.clone(), block.text().to_owned());
+                let tool_results = vec![ToolResult { tool_use_id, text, is_error: tool.is_error }];
+                self.rows.push(NewRow::Built(Message { tool_results, ..Message::default() }));
+                self.close_if_answered();
+            }
+            _ if block.text().trim().is_empty() => {}
+            (Kind::Reply, _) => {
+                if self.open.is_empty() {
+                    self.response = None;
+                }
+                append(&mut self.response_row()?.text, "\n\n", block.text());
+            }
+            _ => {
+                self.deferred.push(block);
+                self.close_if_answered();
+            }
+        }
+        Some(())
+    }
+
+    fn track(&mut self, block: &'a Block) {
+        match block.tool_use_id() {
+            Some(id) if block.kind == Kind::ToolResult => drop(self.open.remove(id)),
+            Some(id) if self.answered.contains(id) => drop(self.open.insert(id)),
+            _ => {}
+        }
+    }
+
+    fn response_row(&mut self) -> Option<&mut Message> {
+        let index = *self.response.get_or_insert_with(|| {
+            self.rows.push(NewRow::Built(Message { role: Speaker::Assistant, ..Message::default() }));
+            self.rows.len() - 1
+        });
+        match self.rows.get_mut(index)? {
+            NewRow::Built(message) => Some(message),
+            NewRow::Kept(_) => None,
+        }
+    }
+
+    fn close_if_answered(&mut self) {
+        if !self.open.is_empty() {
+            return;
+        }
+        self.response = None;
+        for block in std::mem::take(&mut self.deferred) {
+            let text = block.row_text();
+            // Only carried text reads back as its own kind when it shares a row.
+            let is_carried = text != block.text();
+            match self.rows.last_mut() {
+                Some(NewRow::Built(row)) if is_carried && !row.tool_results.is_empty() => {
+                    append(&mut row.text, "\n", &text)
+                }
+                _ => self.rows.push(NewRow::Built(Message { text, ..Message::default() })),
+            }
+        }
+    }
+}
+
+fn append(text: &mut String, separator: &str, more: &str) {
+    if !text.is_empty() {
+        text.push_str(separator);
+    }
+    text.push_str(more);
+}
