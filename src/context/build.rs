@@ -1,56 +1,60 @@
 //! Folds entries into a conversation, following the active branch through parallel calls, rewinds and
 //! compactions. Any way of cutting the entries into batches gives the same result.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::path::{Slot, Tip};
-use super::{Category, Conversation, Item, ItemId, Mark, MarkKind, Request, Row, Tokens, Turn, stub};
-use crate::transcript::{Block, Body, Boundary, Entry, Kind, Message, Millis, Response, Role, Shape, ToolRef};
+use super::replay::Earlier;
+use super::{Conversation, Feed, Item, ItemId, Mark, MarkKind, Request, Row, Turn, stub};
+use crate::transcript::{Block, Body, Entry, Kind, Message, Millis, Response, Role};
 
 /// The bookkeeping that lets a later batch go on where the last one stopped.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Builder {
     /// By record uuid, for the present window.
-    rows: HashMap<String, Placed>,
+    pub rows: HashMap<String, Placed>,
     requests: HashMap<u64, usize>,
-    calls: HashMap<String, ToolRef>,
+    pub calls: HashMap<String, Call>,
     /// What the context held before the last boundary, by content.
-    earlier: HashMap<ItemId, Earlier>,
-    /// The prompts of all turns so far, by content.
-    prompts: HashMap<ItemId, Vec<usize>>,
-    window_base: Tip,
+    pub earlier: HashMap<ItemId, Earlier>,
+    /// The prompts of all turns so far, both by content and by id.
+    pub prompts: HashMap<ItemId, Vec<usize>>,
+    pub window_base: Tip,
     /// Rows up to this time are written again by the last boundary, not said anew.
     pub replay_until: Option<Millis>,
-    replay_turn: u32,
+    pub replay_turn: u32,
     /// Rows that a compaction kept, and the row that they are to follow.
-    preserved: Option<(String, Vec<Slot>)>,
+    pub preserved: Option<(String, Vec<Slot>)>,
     /// The first item of a turn that has no answer yet, and its newest prompt.
     waiting: Option<(usize, usize)>,
     /// What the next request would have held, had the last boundary not come.
     pub unrewritten: Option<u64>,
-    pub shape: Option<Shape>,
-    pub shape_changed: bool,
     pub time: Millis,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Placed {
-    tip: Tip,
-    first_item: usize,
+pub(super) struct Placed {
+    pub tip: Tip,
+    pub first_item: usize,
 }
 
+/// The items of one tool call's input.
 #[derive(Debug, Clone, Copy)]
-struct Earlier {
-    item: usize,
-    tokens: Tokens,
+pub(super) struct Call {
+    pub first_item: usize,
+    /// The newest that names its subject, which a stub may have lost.
+    described_by: usize,
 }
 
 impl Conversation {
     pub fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
-        entries.into_iter().for_each(|entry| self.push(entry));
+        let mut feed = Feed::new(self);
+        entries.into_iter().for_each(|entry| feed.push(entry));
+        feed.finish();
     }
 
+    /// Takes the entry at once. A [`Feed`] also mends the order of a file's entries.
     pub fn push(&mut self, entry: Entry) {
         if entry.uuid.as_ref().is_some_and(|uuid| self.builder.rows.contains_key(uuid)) {
             return;
@@ -79,7 +83,12 @@ impl Conversation {
                 self.mark(MarkKind::Microcompaction);
                 tip = self.tip;
             }
-            Body::Shape(shape) => self.set_shape(shape),
+            Body::Shape(shape) => {
+                let on_branch = tip == self.tip;
+                self.set_shape(shape);
+                tip = if on_branch { self.tip } else { tip };
+            }
+            Body::Schemas(schemas) => self.learn_schemas(schemas),
             Body::Link => {}
         }
         let Some(uuid) = entry.uuid else { return };
@@ -119,6 +128,10 @@ impl Conversation {
         for block in message.blocks {
             let slot = self.add_item(block, row.clone(), produced_by);
             tip = self.paths.push(tip, slot);
+            if self.items[slot.item].block.content.tool_references > 0 {
+                let schemas = self.schemas_loaded_by(slot.item);
+                tip = self.paths.extend(tip, schemas);
+            }
         }
         if on_branch {
             self.tip = tip;
@@ -127,19 +140,21 @@ impl Conversation {
     }
 
     fn switch_branch(&mut self, base: Tip) {
-        for (tip, rewound) in [(self.tip, true), (base, false)] {
-            let prompts = self.paths.slots(tip).into_iter().map(|slot| &self.items[slot.item]);
-            let answered = prompts.filter(|item| item.block.kind.is_assistants());
-            for number in answered.map(|item| item.turn).collect::<HashSet<_>>() {
-                let index = number.checked_sub(self.turns_before + 1);
+        for (from, to, rewound) in [(base, self.tip, true), (self.tip, base, false)] {
+            let items = self.paths.difference(from, to).1.into_iter().map(|slot| &self.items[slot.item]);
+            for item in items.filter(|item| item.block.kind.is_assistants()) {
+                let index = item.turn.checked_sub(self.turns_before + 1);
                 if let Some(turn) = index.and_then(|index| self.turns.get_mut(index as usize)) {
                     turn.rewound = rewound;
                 }
             }
         }
+        self.check_shape_of(base);
         self.tip = base;
         self.builder.waiting = None;
-        self.mark(MarkKind::Rewind);
+        if self.marks.last().is_none_or(|mark| (mark.kind, mark.request) != (MarkKind::Rewind, self.requests.len())) {
+            self.mark(MarkKind::Rewind);
+        }
     }
 
     fn add_response(&mut self, response: Response) -> usize {
@@ -170,7 +185,7 @@ impl Conversation {
         }
         self.builder.requests.insert(response.charge.key, index);
         self.builder.replay_until = None;
-        self.builder.earlier.clear();
+        self.builder.earlier = HashMap::new();
         self.requests.push(Request {
             response,
             turn: self.turn_count(),
@@ -182,113 +197,60 @@ impl Conversation {
 
     fn add_item(&mut self, mut block: Block, row: Arc<Row>, produced_by: Option<usize>) -> Slot {
         self.pair_with_call(&mut block);
-        if block.kind == Kind::Summary
-            && let Some(mark) = self
-                .marks
-                .last_mut()
-                .filter(|mark| mark.kind == MarkKind::Rewrite && mark.request == self.requests.len())
-            && row.role == Role::User
-            && !self.builder.earlier.contains_key(&ItemId::of(&block))
-        {
-            mark.kind = MarkKind::Compaction;
-        }
-        let (index, time) = (self.items.len(), self.builder.time);
+        let (index, time, kind) = (self.items.len(), self.builder.time, block.kind);
         let content = ItemId::of(&block);
         let stands_for = stub::stands_for(&block);
+        let id = stands_for.unwrap_or_else(|| if kind.is_tool_io() { content } else { content.at(time) });
         let replayed = produced_by.is_none() && self.builder.replay_until.is_some_and(|until| time <= until);
-        let opens_turn = block.kind.opens_turn();
-        if opens_turn && !replayed {
+        if kind.opens_turn() && !replayed {
             self.builder.waiting = Some((self.builder.waiting.map_or(index, |(first, _)| first), index));
-            self.builder.prompts.entry(content).or_default().push(index);
+            for key in [content, id] {
+                self.builder.prompts.entry(key).or_default().push(index);
+            }
         }
+        let turn = self.turn_count() + u32::from(self.builder.waiting.is_some() || self.turns.is_empty());
+        let is_summary = kind == Kind::Summary && row.role == Role::User;
         let mut item = Item {
-            id: stands_for.unwrap_or(if block.kind.is_tool_io() { content } else { content.at(time) }),
-            block: Arc::new(block),
             row: Some(row),
-            time,
-            turn: self.turn_count() + u32::from(self.builder.waiting.is_some() || self.turns.is_empty()),
             replayed,
             evicted: stands_for.is_some(),
+            content,
             produced_by,
-            first_size: None,
-            known_size: None,
+            ..Item::new(id, Arc::new(block), time, turn)
         };
+        if is_summary {
+            self.note_summary(&item);
+        }
         if replayed {
-            self.recognise(&mut item, content);
+            self.recognise(&mut item);
         }
         self.slot_for(item)
     }
 
-    /// Gives a row that a rewrite wrote again the turn, time and size that it had.
-    fn recognise(&mut self, item: &mut Item, content: ItemId) {
-        let builder = &mut self.builder;
-        if item.block.kind.opens_turn() {
-            let same_text = || builder.prompts.get(&content).into_iter().flatten().map(|index| &self.items[*index]);
-            let original = same_text()
-                .find(|prompt| prompt.id == item.id)
-                .or_else(|| same_text().find(|prompt| prompt.turn > builder.replay_turn));
-            if let Some(original) = original {
-                (item.id, item.time, builder.replay_turn) = (original.id, original.time, original.turn);
-            }
-        }
-        item.turn = builder.replay_turn;
-        if let Some(earlier) = builder.earlier.get(&content) {
-            item.known_size = Some(earlier.tokens);
-            item.time = item.time.min(self.items[earlier.item].time);
-        }
-    }
-
+    /// Gives a result, or the stub of an input, the name and subject of its call.
     fn pair_with_call(&mut self, block: &mut Block) {
+        let (index, spilled) = (self.items.len(), block.is_spilled());
         let Some(tool) = &mut block.tool else { return };
-        if block.kind == Kind::ToolInput {
-            // A stub may have lost the field that named its subject.
-            let call = self.builder.calls.entry(tool.use_id.clone()).or_insert_with(|| tool.clone());
-            if !tool.subject.is_empty() || call.name != tool.name {
-                *call = tool.clone();
+        let call = self.builder.calls.get_mut(&tool.use_id);
+        let known = call.as_ref().and_then(|call| self.items[call.described_by].block.tool.as_ref());
+        let is_input = block.kind == Kind::ToolInput;
+        match (known.filter(|known| !is_input || (tool.subject.is_empty() && known.name == tool.name)), call) {
+            (Some(known), _) => {
+                (tool.name, tool.subject) = (known.name.clone(), known.subject.clone());
+                block.label = tool.label() + if spilled { " (preview)" } else { "" };
             }
-        }
-        if let Some(call) = self.builder.calls.get(&tool.use_id) {
-            (tool.name, tool.subject) = (call.name.clone(), call.subject.clone());
-            block.label = format!("{} {}", call.name, call.subject).trim_end().to_owned();
+            (None, Some(call)) => call.described_by = index,
+            (None, None) if is_input => {
+                self.builder.calls.insert(tool.use_id.clone(), Call { first_item: index, described_by: index });
+            }
+            (None, None) => {}
         }
     }
 
     pub(super) fn slot_for(&mut self, item: Item) -> Slot {
-        let kind = item.block.kind;
+        let slot = Slot::new(self.items.len(), item.block.kind);
         self.items.push(item);
-        Slot {
-            item: self.items.len() - 1,
-            category: Category::of(kind),
-            tokens: None,
-            cleared: false,
-            opens_turn: kind.opens_turn(),
-        }
-    }
-
-    fn open_window(&mut self, boundary: &Boundary) {
-        let slots = self.paths.slots(self.tip);
-        let sizes: Vec<Tokens> = self.next_context().iter().map(|part| part.tokens).collect();
-        self.builder.unrewritten = Some(sizes.iter().map(|tokens| tokens.count()).sum());
-        for (slot, tokens) in slots.iter().zip(sizes).filter(|(slot, _)| !slot.cleared) {
-            self.builder.earlier.insert(ItemId::of(&self.items[slot.item].block), Earlier { item: slot.item, tokens });
-        }
-        self.builder.preserved = boundary.preserved.as_ref().and_then(|[head, tail, anchor]| {
-            let (head, tail) = (self.builder.rows.get(head)?, self.builder.rows.get(tail)?);
-            let kept = self
-                .paths
-                .slots(tail.tip)
-                .into_iter()
-                .filter(|slot| slot.item >= head.first_item && self.items[slot.item].row.is_some());
-            Some((anchor.clone(), kept.map(|slot| Slot { tokens: None, ..slot }).collect()))
-        });
-        let fixed = slots.into_iter().filter(|slot| {
-            self.items[slot.item].row.is_none() && self.items[slot.item].block.kind != Kind::Unattributed
-        });
-        self.tip = self.paths.extend(None, fixed.collect::<Vec<_>>());
-        self.builder.window_base = self.tip;
-        self.builder.rows.clear();
-        (self.builder.replay_until, self.builder.replay_turn) = (Some(self.builder.time), 0);
-        self.mark(MarkKind::Rewrite);
+        slot
     }
 
     pub(super) fn mark(&mut self, kind: MarkKind) {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::build::Builder;
 use super::estimate::Estimator;
+use super::overhead::Overhead;
 use super::path::{Paths, Slot, Tip};
 use super::{Composition, Item, ItemId, Part, Tokens};
 use crate::transcript::{Millis, Response};
@@ -80,6 +81,7 @@ pub struct Conversation {
     pub(super) paths: Paths,
     pub(super) tip: Tip,
     pub(super) builder: Builder,
+    pub(super) overhead: Overhead,
 }
 
 impl Conversation {
@@ -105,7 +107,8 @@ impl Conversation {
     /// adds the fixed overhead.
     pub fn added_by(&self, turn: &Turn) -> Vec<Part<'_>> {
         let (_, fresh) = self.paths.fresh(self.tip);
-        let coming: HashMap<usize, Tokens> = fresh.iter().map(|slot| slot.item).zip(self.predict(&fresh)).collect();
+        let coming: HashMap<usize, Tokens> =
+            fresh.iter().map(|slot| slot.item).zip(self.forecast(&fresh).sizes).collect();
         let part = |index: usize| {
             let item = &self.items[index];
             let tokens = item.first_size.or(coming.get(&index).copied())?;
@@ -146,12 +149,12 @@ impl Conversation {
     /// What the coming request will hold, as far as it is known.
     pub fn next_context(&self) -> Vec<Part<'_>> {
         let (_, fresh) = self.paths.fresh(self.tip);
-        self.parts(&self.paths.slots(self.tip), &self.predict(&fresh))
+        self.parts(&self.paths.slots(self.tip), &self.forecast(&fresh).sizes)
     }
 
     pub fn next_composition(&self) -> Composition {
         let (base, fresh) = self.paths.fresh(self.tip);
-        let added = fresh.iter().zip(self.predict(&fresh)).map(|(slot, tokens)| (slot.category, tokens.count()));
+        let added = fresh.iter().zip(self.forecast(&fresh).sizes).map(|(slot, tokens)| (slot.category, tokens.count()));
         self.paths.totals(base).iter().chain(added).collect()
     }
 

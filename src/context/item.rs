@@ -105,6 +105,10 @@ pub struct Item {
     pub replayed: bool,
     /// Only a stub is in the context; the content is in the store.
     pub evicted: bool,
+    /// [`ItemId::of`] its block, by which a row that is written again is known.
+    pub(super) content: ItemId,
+    /// Part of every request whatever the messages are, as the system prompt is.
+    pub(super) standing: bool,
     /// The request whose output this is.
     pub(super) produced_by: Option<usize>,
     /// Its size in the first request that carried it.
@@ -114,6 +118,24 @@ pub struct Item {
 }
 
 impl Item {
+    /// An item that stands in no row.
+    pub(super) fn new(id: ItemId, block: Arc<Block>, time: Millis, turn: u32) -> Self {
+        Self {
+            id,
+            block,
+            row: None,
+            time,
+            turn,
+            replayed: false,
+            evicted: false,
+            content: id,
+            standing: false,
+            produced_by: None,
+            first_size: None,
+            known_size: None,
+        }
+    }
+
     pub fn category(&self) -> Category {
         Category::of(self.block.kind)
     }

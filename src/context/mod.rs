@@ -2,12 +2,17 @@
 
 mod build;
 mod conversation;
+mod drops;
 pub mod estimate;
 mod findings;
 mod group;
 mod item;
 mod models;
+mod order;
+mod overhead;
 mod path;
+mod replay;
+mod share;
 mod sizing;
 pub mod stub;
 mod tokens;
@@ -20,6 +25,7 @@ pub use findings::{Finding, Rule};
 pub use group::{Group, GroupKind};
 pub use item::{Item, ItemId, Part, Row};
 pub use models::{LongContext, Model, ModelName, ModelSettings, Models, Price};
+pub use order::Feed;
 pub use tokens::{Category, Composition, Tokens};
 pub use tree::{Leaf, Node, NodeId, Order};
 pub use trend::{Rebuild, RebuildCause};

@@ -3,12 +3,13 @@
 //! Requests share their common beginning, so keeping them all costs no more than keeping the last.
 
 use super::{Category, Composition, Tokens};
+use crate::transcript::Kind;
 
 /// The newest node of a context. None is the empty context.
 pub(super) type Tip = Option<usize>;
 
 /// One item's place in a context.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Slot {
     pub item: usize,
     pub category: Category,
@@ -16,6 +17,20 @@ pub(super) struct Slot {
     pub tokens: Option<Tokens>,
     pub cleared: bool,
     pub opens_turn: bool,
+}
+
+impl Slot {
+    pub fn new(item: usize, kind: Kind) -> Self {
+        Self { item, category: Category::of(kind), tokens: None, cleared: false, opens_turn: kind.opens_turn() }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.tokens.map_or(0, Tokens::count)
+    }
+
+    pub fn clear(&mut self) {
+        (self.tokens, self.cleared) = (self.tokens.map(|_| Tokens::Estimated(0)), true);
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -33,7 +48,7 @@ pub(super) struct Paths(Vec<Node>);
 impl Paths {
     pub fn push(&mut self, previous: Tip, slot: Slot) -> Tip {
         let mut totals = self.totals(previous);
-        totals[slot.category] += slot.tokens.map_or(0, Tokens::count);
+        totals[slot.category] += slot.count();
         let newest_prompt = if slot.opens_turn { Some(slot.item) } else { self.newest_prompt(previous) };
         self.0.push(Node { slot, previous, totals, newest_prompt });
         Some(self.0.len() - 1)
@@ -75,16 +90,22 @@ impl Paths {
         }
     }
 
-    /// The path of `tip` with its slots replaced by `slots`, sharing the beginning that did not change.
-    pub fn rewrite(&mut self, tip: Tip, slots: &[Slot]) -> Tip {
-        let mut nodes: Vec<usize> = self.walk(tip).collect();
+    /// The path of `tip` with its end changed. The end goes back as long as `reaches` holds for a slot and
+    /// the totals up to it, and the cost is that of the end alone. What did not change is shared.
+    pub fn edit(
+        &mut self,
+        tip: Tip,
+        reaches: impl Fn(&Slot, &Composition) -> bool,
+        change: impl FnOnce(&mut Vec<Slot>),
+    ) -> Tip {
+        let mut nodes: Vec<usize> =
+            self.walk(tip).take_while(|node| reaches(&self.0[*node].slot, &self.0[*node].totals)).collect();
         nodes.reverse();
-        let same = |(node, new): &(&usize, &Slot)| {
-            let old = self.0[**node].slot;
-            old.tokens.is_some() && (old.item, old.tokens, old.cleared) == (new.item, new.tokens, new.cleared)
-        };
-        let shared = nodes.iter().zip(slots).take_while(same).count();
-        self.extend(shared.checked_sub(1).map(|last| nodes[last]), slots[shared..].iter().copied())
+        let mut slots: Vec<Slot> = nodes.iter().map(|node| self.0[*node].slot).collect();
+        change(&mut slots);
+        let shared = nodes.iter().zip(&slots).take_while(|(node, slot)| self.0[**node].slot == **slot).count();
+        let base = nodes.get(shared).map_or(tip, |changed| self.0[*changed].previous);
+        self.extend(base, slots[shared..].iter().copied())
     }
 
     /// How many slots of `old` are not in `new`, and the slots of `new` that are not in `old`, oldest first.

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use super::find_exact;
+use super::{find_exact, instructions};
 use crate::app::App;
-use crate::context::Conversation;
+use crate::context::{Conversation, Feed};
 use crate::store::{IndexedFile, Link, LinkKind, Owner};
 use crate::transcript::{Body, Boundary, Cursor, Entry, TranscriptFile, read_entries};
 
@@ -16,6 +16,8 @@ pub struct Session {
     pub file: TranscriptFile,
     pub conversation: Conversation,
     cursor: Cursor,
+    /// Rows that were named as parents but not yet written.
+    awaited: Vec<String>,
 }
 
 impl Session {
@@ -37,9 +39,12 @@ impl Session {
         }
         let oldest = links.get(originals.len());
         let mut conversation = Conversation::after_turns(oldest.map_or(0, |link| link.turns_before));
+        conversation.expect_instructions(instructions::on_disk(indexed));
         conversation.extend(oldest.filter(|link| link.kind == LinkKind::Copy).map(boundary));
         for (file, link) in originals.iter().rev() {
-            read(file, &mut Cursor::default(), link.parent_bytes, &mut conversation)?;
+            let mut feed = Feed::new(&mut conversation);
+            read(file, &mut Cursor::default(), link.parent_bytes, |entry| feed.push(entry))?;
+            feed.finish();
             conversation.push(boundary(link));
         }
         Self::read_after(indexed, conversation)
@@ -47,22 +52,42 @@ impl Session {
 
     /// The file by itself, for work on many sessions at once: it needs no store.
     pub fn load_alone(indexed: &IndexedFile) -> Result<Self> {
-        Self::read_after(indexed, Conversation::default())
+        let mut conversation = Conversation::default();
+        conversation.expect_instructions(instructions::on_disk(indexed));
+        Self::read_after(indexed, conversation)
     }
 
-    fn read_after(indexed: &IndexedFile, mut conversation: Conversation) -> Result<Self> {
-        let mut cursor = Cursor::default();
-        read(&indexed.file, &mut cursor, u64::MAX, &mut conversation)?;
-        let project = indexed.digest.project.clone().unwrap_or_default();
-        Ok(Self { id: indexed.session.clone(), project, file: indexed.file.clone(), conversation, cursor })
+    fn read_after(indexed: &IndexedFile, conversation: Conversation) -> Result<Self> {
+        let mut session = Self {
+            id: indexed.session.clone(),
+            project: indexed.digest.project.clone().unwrap_or_default(),
+            file: indexed.file.clone(),
+            conversation,
+            cursor: Cursor::default(),
+            awaited: Vec::new(),
+        };
+        session.read_on()?;
+        Ok(session)
     }
 
-    /// Reads only the new bytes, unless the file shrank or was replaced.
+    /// Reads only the new bytes, unless the file shrank or was replaced, or a parent came after its child.
     pub fn update(&mut self, app: &App, indexed: &IndexedFile) -> Result<()> {
-        if self.project.is_empty() || !read(&self.file, &mut self.cursor, u64::MAX, &mut self.conversation)? {
+        if self.project.is_empty() || !self.read_on()? {
             *self = Self::load(app, indexed)?;
         }
         Ok(())
+    }
+
+    /// Returns false if what was read before no longer holds.
+    fn read_on(&mut self) -> Result<bool> {
+        let mut feed = Feed::new(&mut self.conversation);
+        let mut in_order = true;
+        let same_file = read(&self.file, &mut self.cursor, u64::MAX, |entry| {
+            in_order &= entry.uuid.as_ref().is_none_or(|uuid| !self.awaited.contains(uuid));
+            feed.push(entry);
+        });
+        self.awaited.extend(feed.finish());
+        Ok(same_file? && in_order)
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -78,8 +103,8 @@ impl Session {
     }
 }
 
-fn read(file: &TranscriptFile, cursor: &mut Cursor, end: u64, conversation: &mut Conversation) -> Result<bool> {
-    read_entries(&file.path, file.thread(), cursor, end, |entry| conversation.push(entry))
+fn read(file: &TranscriptFile, cursor: &mut Cursor, end: u64, each: impl FnMut(Entry)) -> Result<bool> {
+    read_entries(&file.path, file.thread(), cursor, end, each)
         .with_context(|| format!("cannot read {}", file.path.display()))
 }
 

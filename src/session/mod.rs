@@ -1,6 +1,7 @@
 //! Sessions at the two depths: a [`Summary`] from the index for lists, and a loaded [`Session`].
 
 mod find;
+mod instructions;
 mod loaded;
 mod summary;
 

@@ -41,11 +41,20 @@ pub(super) fn is_restated(attachment: &Value) -> bool {
 
 pub(super) fn blocks(record: &Record, attachment: &Value) -> Vec<Block> {
     let name = attachment["type"].as_str().unwrap_or_default();
-    let text = match record.rendered.and_then(decode::<Value>) {
-        Some(rendered) => rendered_text(&rendered),
-        None if records_rendered_text(record) && name != "queued_command" => String::new(),
-        None => likely_text(name, attachment),
-    };
+    match record.rendered.and_then(decode::<Value>) {
+        Some(rendered) => named_blocks(name, attachment, rendered_text(&rendered)),
+        None if records_all_it_sends(record.version.or_empty()) && name != "queued_command" => Vec::new(),
+        None => {
+            let mut blocks = named_blocks(name, attachment, likely_text(name, attachment));
+            if let Some(first) = blocks.first_mut() {
+                first.content.unrecorded_tokens = wording_tokens(name, attachment);
+            }
+            blocks
+        }
+    }
+}
+
+fn named_blocks(name: &str, attachment: &Value, text: String) -> Vec<Block> {
     if text.trim().is_empty() {
         return Vec::new();
     }
@@ -96,8 +105,9 @@ pub(super) fn blocks(record: &Record, attachment: &Value) -> Vec<Block> {
     }
 }
 
-fn records_rendered_text(record: &Record) -> bool {
-    let version: Vec<u32> = record.version.or_empty().split('.').map_while(|part| part.parse().ok()).collect();
+/// Whether this version of the client records its CLAUDE.md files and the text of its attachments.
+pub fn records_all_it_sends(version: &str) -> bool {
+    let version: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
     version.as_slice() >= RENDERED_SINCE.as_slice()
 }
 
@@ -120,6 +130,10 @@ fn likely_text(name: &str, attachment: &Value) -> String {
         "queued_command" => format!("The user sent a new message while you were working:\n{}", field("prompt")),
         "nested_memory" => format!("Contents of {}:\n\n{}", field("path"), field("content")),
         "skill_listing" | "hook_additional_context" => field("content"),
+        "hook_success" if matches!(attachment["hookEvent"].as_str(), Some("SessionStart" | "UserPromptSubmit")) => {
+            field("content")
+        }
+        "total_tokens_reminder" => field("text"),
         "deferred_tools_delta" | "agent_listing_delta" => field("addedLines"),
         "mcp_instructions_delta" => field("addedBlocks"),
         "edited_text_file" => format!("{} was modified:\n{}", field("filename"), field("snippet")),
@@ -132,6 +146,17 @@ fn likely_text(name: &str, attachment: &Value) -> String {
         _ => String::new(),
     };
     if text.is_empty() { text } else { format!("<system-reminder>\n{text}\n</system-reminder>") }
+}
+
+/// The usual size of the wording around an attachment's data. The next request's growth corrects it.
+fn wording_tokens(name: &str, attachment: &Value) -> u32 {
+    match name {
+        "plan_mode" if attachment["reminderType"] == "full" => 1_200,
+        "plan_mode" | "plan_mode_reentry" | "auto_mode" => 250,
+        "task_reminder" | "todo_reminder" => 130,
+        "edited_text_file" | "deferred_tools_delta" | "queued_command" | "plan_mode_exit" | "auto_mode_exit" => 60,
+        _ => 10,
+    }
 }
 
 /// Cuts `text` before each line that `heading` gives a new kind and label. The parts add up to the text.

@@ -69,6 +69,9 @@ pub struct Content {
     pub tool_references: u32,
     /// The length of a thinking block's signature, which grows with thinking that is not shown.
     pub signature_bytes: u32,
+    /// Roughly how much wording an older client sent around this text without recording it.
+    #[serde(default)]
+    pub unrecorded_tokens: u32,
 }
 
 impl Content {
@@ -93,6 +96,10 @@ pub struct ToolRef {
 }
 
 impl ToolRef {
+    pub fn label(&self) -> String {
+        if self.subject.is_empty() { self.name.clone() } else { [&*self.name, &self.subject].join(" ") }
+    }
+
     pub fn mcp_server(&self) -> Option<&str> {
         mcp_server(&self.name)
     }

@@ -40,6 +40,8 @@ pub enum Body {
     /// The client cleared the results of these calls.
     Microcompaction(Vec<String>),
     Shape(Shape),
+    /// The definitions of deferred tools that a result has loaded.
+    Schemas(Vec<Block>),
     /// Sends nothing, but other records may name it as their parent.
     Link,
 }
@@ -85,6 +87,8 @@ pub struct Boundary {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Shape {
     pub blocks: Vec<Block>,
+    /// Tools that are sent along, but stay out of the context until a result refers to them.
+    pub deferred: Vec<Block>,
     /// Recorded from the request itself, and so better than a snapshot.
     pub as_sent: bool,
 }
@@ -146,6 +150,9 @@ fn body(record: &Record) -> Option<Body> {
             let attachment: Value = decode(record.attachment?)?;
             if attachment["type"] == "prompt_snapshot" {
                 return shape::from_snapshot(&attachment).map(Body::Shape);
+            }
+            if attachment["type"] == "deferred_tools_record" {
+                return Some(Body::Schemas(shape::loaded_tools(&attachment)));
             }
             unbilled(Role::Attachment, attachment::is_restated(&attachment), attachment::blocks(record, &attachment))
         }

@@ -148,8 +148,7 @@ fn tool_input(block: &ContentBlock) -> Block {
         is_error: false,
     };
     let text = input.map_or_else(|| block.input.map_or("{}", RawValue::get).to_owned(), |input| input.to_string());
-    let label = format!("{} {}", tool.name, tool.subject).trim_end().to_owned();
-    Block { kind: Kind::ToolInput, label, content: Content::text(text), tool: Some(tool) }
+    Block { kind: Kind::ToolInput, label: tool.label(), content: Content::text(text), tool: Some(tool) }
 }
 
 fn tool_result(block: &ContentBlock) -> Block {

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::block::mcp_server;
-use super::{Block, Kind, Shape, one_line};
+use super::{Block, Kind, Shape};
 
 /// From an `api-request-shape` record.
 pub(super) fn as_sent(shape: &Value) -> Option<Shape> {
@@ -17,6 +16,18 @@ pub(super) fn from_snapshot(snapshot: &Value) -> Option<Shape> {
     build(system, list(&snapshot["tools"]).map(|tool| tool.get("schema").unwrap_or(tool)), false)
 }
 
+/// From a `deferred_tools_record` attachment.
+pub(super) fn loaded_tools(record: &Value) -> Vec<Block> {
+    list(&record["entries"]).map(schema).collect()
+}
+
+/// Only what the model reads, so that a moved cache mark does not make it another tool.
+fn schema(tool: &Value) -> Block {
+    let fields = ["name", "description", "input_schema"].into_iter();
+    let read: Value = fields.filter_map(|field| Some((field, tool.get(field)?.clone()))).collect();
+    Block::tool_schema(tool["name"].as_str().unwrap_or("tool"), read.to_string())
+}
+
 fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
@@ -27,10 +38,8 @@ fn build<'a>(
     as_sent: bool,
 ) -> Option<Shape> {
     let mut blocks = vec![Block::new(Kind::SystemPrompt, "system prompt", system.collect::<Vec<_>>().join("\n"))];
-    blocks.extend(tools.map(|tool| {
-        let name = tool["name"].as_str().unwrap_or("tool");
-        let kind = if mcp_server(name).is_some() { Kind::McpTool } else { Kind::BuiltinTool };
-        Block::new(kind, one_line(name, 200), tool.to_string())
-    }));
-    (blocks.len() > 1).then_some(Shape { blocks, as_sent })
+    let (deferred, loaded): (Vec<_>, Vec<_>) = tools.partition(|tool| tool["defer_loading"] == true);
+    blocks.extend(loaded.into_iter().map(schema));
+    let deferred = deferred.into_iter().map(schema).collect();
+    (blocks.len() > 1).then_some(Shape { blocks, deferred, as_sent })
 }

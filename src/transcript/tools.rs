@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::block::mcp_server;
-use super::{Block, Kind};
+use super::{Block, Kind, one_line};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
@@ -39,6 +39,31 @@ impl Block {
         }
     }
 
+    pub fn is_search(&self) -> bool {
+        matches!(self.tool_name(), "Grep" | "Glob" | "WebSearch" | "WebFetch")
+    }
+
+    /// A result too large to send, of which the model got only a preview and a path.
+    pub fn is_spilled(&self) -> bool {
+        self.kind == Kind::ToolResult && self.text().starts_with("<persisted-output>")
+    }
+
+    pub fn holds_document(&self) -> bool {
+        self.content.images > 0 && self.text().contains("[document]")
+    }
+
+    /// The deferred tools whose schemas this result loads.
+    pub fn tools_loaded(&self) -> Vec<String> {
+        let parts: Vec<Value> = serde_json::from_str(self.content.whole()).unwrap_or_default();
+        parts.iter().filter_map(|part| Some(one_line(part["tool_name"].as_str()?, 200))).collect()
+    }
+
+    /// A tool's definition. `json` is empty where only the name is known.
+    pub fn tool_schema(name: &str, json: impl Into<String>) -> Self {
+        let kind = if mcp_server(name).is_some() { Kind::McpTool } else { Kind::BuiltinTool };
+        Self::new(kind, one_line(name, 200), json)
+    }
+
     pub fn is_todo_list(&self) -> bool {
         self.kind == Kind::ToolInput && self.tool_name() == "TodoWrite"
     }
@@ -69,5 +94,5 @@ pub fn open_todos<'a>(blocks: impl Iterator<Item = &'a Block>) -> Vec<String> {
             _ => {}
         }
     }
-    todos.into_iter().map(|(_, text)| super::one_line(&text, 200)).collect()
+    todos.into_iter().map(|(_, text)| one_line(&text, 200)).collect()
 }

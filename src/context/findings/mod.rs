@@ -116,7 +116,10 @@ impl Conversation {
             }
         }
         let finding = |(request, parts): (&usize, &Vec<&Part>)| {
-            Finding::new(Rule::CutOffReply, &format!("turn {}", self.requests[*request].turn), parts)
+            let request = &self.requests[*request];
+            // The client may have thrown the reply away, but it was paid for.
+            let tokens = Tokens::Measured(request.response.charge.usage.output);
+            Finding { tokens, ..Finding::new(Rule::CutOffReply, &format!("turn {}", request.turn), parts) }
         };
         replies.iter().map(finding).collect()
     }

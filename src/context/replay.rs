@@ -1,0 +1,85 @@
+//! A new window, after the client's compaction or one of our rewrites, and the rows written again in it.
+
+use super::path::Slot;
+use super::{Conversation, Item, MarkKind, Tokens};
+use crate::transcript::{Boundary, Kind};
+
+/// An item as it stood before the last boundary.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Earlier {
+    pub item: usize,
+    pub tokens: Tokens,
+}
+
+impl Conversation {
+    pub(super) fn open_window(&mut self, boundary: &Boundary) {
+        let slots = self.paths.slots(self.tip);
+        let sizes: Vec<Tokens> = self.next_context().iter().map(|part| part.tokens).collect();
+        self.builder.unrewritten = Some(sizes.iter().map(|tokens| tokens.count()).sum());
+        for (slot, tokens) in slots.iter().zip(sizes).filter(|(slot, _)| !slot.cleared) {
+            self.builder.earlier.insert(self.items[slot.item].content, Earlier { item: slot.item, tokens });
+        }
+        self.builder.preserved = boundary.preserved.as_ref().and_then(|[head, tail, anchor]| {
+            let (head, tail) = (self.builder.rows.get(head)?, self.builder.rows.get(tail)?);
+            let mut kept = self.paths.slots(tail.tip);
+            kept.retain(|slot| slot.item >= head.first_item && self.items[slot.item].row.is_some());
+            Some((anchor.clone(), kept.into_iter().map(|slot| Slot { tokens: None, ..slot }).collect()))
+        });
+        self.tip = self.paths.extend(None, slots.into_iter().filter(|slot| self.items[slot.item].standing));
+        self.builder.window_base = self.tip;
+        self.builder.rows.clear();
+        (self.builder.replay_until, self.builder.replay_turn) = (Some(self.builder.time), 0);
+        self.mark(MarkKind::Rewrite);
+    }
+
+    /// A boundary is the client's own if a new summary follows it.
+    pub(super) fn note_summary(&mut self, summary: &Item) {
+        if let Some(mark) = self.marks.last_mut()
+            && (mark.kind, mark.request) == (MarkKind::Rewrite, self.requests.len())
+            && !self.builder.earlier.contains_key(&summary.content)
+        {
+            mark.kind = MarkKind::Compaction;
+        }
+    }
+
+    /// Gives a row that a rewrite wrote again the turn, time and size that it had.
+    pub(super) fn recognise(&mut self, item: &mut Item) {
+        let builder = &mut self.builder;
+        if item.block.kind.opens_turn() {
+            let with = |id| builder.prompts.get(&id).map_or(&[][..], Vec::as_slice);
+            let same_text = with(item.content);
+            let next = same_text.partition_point(|prompt| self.items[*prompt].turn <= builder.replay_turn);
+            if let Some(original) = with(item.id).first().or(same_text.get(next)).map(|index| &self.items[*index]) {
+                (item.id, item.time, builder.replay_turn) = (original.id, original.time, original.turn);
+            }
+        }
+        item.turn = builder.replay_turn;
+        if let Some(earlier) = builder.earlier.get(&item.content) {
+            item.known_size = Some(earlier.tokens);
+            item.time = item.time.min(self.items[earlier.item].time);
+        }
+    }
+
+    /// Notes on the last boundary's mark what it saved, now that a request has shown it.
+    pub(super) fn record_saving(&mut self, context: u64) {
+        let Some(unrewritten) = self.builder.unrewritten.take() else { return };
+        let (_, fresh) = self.paths.fresh(self.tip);
+        // Only a new prompt, and what came with it, would have been sent without the boundary too.
+        let is_new = |slot: &Slot| {
+            let item = &self.items[slot.item];
+            let restated = item.row.as_ref().is_none_or(|row| row.restated);
+            !item.replayed && item.first_size.is_none() && !restated && item.block.kind != Kind::Summary
+        };
+        let is_prompt = |slot: &Slot| {
+            let block = &self.items[slot.item].block;
+            slot.opens_turn && is_new(slot) && !(block.kind == Kind::Command && block.label.starts_with("/compact"))
+        };
+        let sizes = fresh.iter().zip(self.forecast(&fresh).sizes).skip_while(|(slot, _)| !is_prompt(slot));
+        let added: u64 = sizes.filter(|(slot, _)| is_new(slot)).map(|(_, tokens)| tokens.count()).sum();
+        if let Some(mark) =
+            self.marks.iter_mut().rfind(|mark| matches!(mark.kind, MarkKind::Rewrite | MarkKind::Compaction))
+        {
+            mark.freed = Some((unrewritten + added) as i64 - context as i64);
+        }
+    }
+}
