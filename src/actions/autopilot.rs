@@ -43,11 +43,11 @@ pub fn set_for_all(app: &App, on: bool) -> Result<()> {
     })
 }
 
-/// The sessions with a choice of their own.
-pub fn exceptions(app: &App) -> Result<Vec<(String, bool)>> {
-    let mut choices = app.store.settings(SETTING)?;
-    choices.retain(|(scope, _)| !scope.is_empty());
-    Ok(choices)
+/// The sessions for which it is set the other way than for all.
+pub fn exceptions(app: &App) -> Result<Vec<String>> {
+    let for_all = is_on_for_all(app)?;
+    let choices = app.store.settings::<bool>(SETTING)?.into_iter();
+    Ok(choices.filter(|(_, on)| *on != for_all).map(|(session, _)| session).collect())
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -14,6 +14,7 @@ pub mod retention;
 mod rewrite;
 pub mod spending;
 pub mod summaries;
+mod traces;
 
 pub use outcome::{Moved, Outcome};
 pub use prepare::{Action, prepare, preview};

@@ -1,13 +1,19 @@
 //! The figures of the spending screens and commands. They read the index as it is: refresh it first.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use chrono::Local;
 
-use super::reports;
+use super::{reports, traces};
 use crate::app::App;
 use crate::clock;
+use crate::monitor::ingest::Progress;
 use crate::session::{self, Session, Summary};
-use crate::spend::{CacheClock, Filter, Grouping, Ledger, Lifetime, Payback, Rates, Report, Saving, Tariff, Totals};
+use crate::spend::{
+    Account, CacheClock, Drains, DrainsBuilder, Filter, Grouping, Ledger, Lifetime, Payback, Rates, Report, Saving,
+    Simulation, Tariff, Totals,
+};
 use crate::store::LinkKind;
 use crate::transcript::{Charge, Digest, Millis};
 
@@ -69,6 +75,36 @@ pub fn report(app: &App, ledger: &Ledger, grouping: Grouping, filter: &Filter) -
         report.rows.iter_mut().for_each(|row| row.title = titles.remove(&row.key));
     }
     Ok(report)
+}
+
+/// The first call reads every transcript within the filter, and later ones only those that have changed.
+/// If `progress` stops it, it fails, and the next call goes on from there.
+pub fn drains(
+    app: &App,
+    ledger: &Ledger,
+    filter: &Filter,
+    progress: impl FnMut(Progress) -> ControlFlow<()>,
+) -> Result<Drains> {
+    let mut drains = DrainsBuilder::default();
+    let accounts = Account::all(ledger, &app.models, filter);
+    traces::for_each(app, &accounts, progress, |account, traces| {
+        drains.add(account, traces.main, &traces.compactions)
+    })?;
+    Ok(drains.finish())
+}
+
+/// Reads transcripts as [`drains`] does, and shares what it has read.
+pub fn simulate(
+    app: &App,
+    ledger: &Ledger,
+    filter: &Filter,
+    recall_rate: f64,
+    progress: impl FnMut(Progress) -> ControlFlow<()>,
+) -> Result<Simulation> {
+    let mut simulation = Simulation::new(app.config.evict.keep_tokens, recall_rate);
+    let accounts = Account::all(ledger, &app.models, filter);
+    traces::for_each(app, &accounts, progress, |account, traces| simulation.add(account, &traces.main))?;
+    Ok(simulation.finish())
 }
 
 /// The net saving so far of one line of work, or of all. Loads only the sessions that we have changed and

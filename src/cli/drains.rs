@@ -1,14 +1,84 @@
 //! `drains`
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::Global;
+use super::{Global, filter, output};
+use crate::actions::spending;
+use crate::format;
+use crate::spend::{Cause, CauseKind, Drain, Drains};
+use crate::transcript::one_line;
 
+const NAME_WIDTH: usize = 56;
+const EXAMPLES: &str = "\
+Examples:
+  throughline-top drains --since 7d
+  throughline-top drains --cause cache_rebuilds
+  throughline-top drains --session 3ee1 --top 10";
+
+/// Rank what the money went on: carrying each item, cache rebuilds, subagents, output and compactions
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    filter: filter::Args,
+    /// The rows to name under each cause; the rest are summed [default: 3, or 25 with --cause or --json]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Name rows only under this cause
+    #[arg(long)]
+    cause: Option<CauseKind>,
+}
 
 impl Args {
-    pub fn run(self, _global: &Global) -> Result<()> {
-        bail!("this command is not built yet")
+    pub fn run(self, global: &Global) -> Result<()> {
+        let app = global.app()?;
+        let (ledger, filter) = self.filter.resolve(&app)?;
+        let mut drains = spending::drains(&app, &ledger, &filter, output::progress("Sizing contexts"))?;
+        let top = self.top.unwrap_or(if global.json || self.cause.is_some() { 25 } else { 3 });
+        for cause in &mut drains.causes {
+            cause.keep_dearest(if self.cause.is_none_or(|kind| kind == cause.kind) { top } else { 0 });
+        }
+        global.print(&drains, |drains| match drains.totals.requests {
+            0 => self.filter.nothing(&app),
+            _ => format!("{}\n\n{}", self.table(drains), notes(drains)),
+        })
     }
+
+    fn table(&self, drains: &Drains) -> String {
+        let share = |cost: f64| format!("{:.1}%", 100.0 * cost / drains.total_usd);
+        let row = |row: &Drain| {
+            let lead =
+                row.lead.as_ref().map(|lead| format!("{} --turn {}", format::short_id(&lead.session), lead.turn));
+            let name = format!("  {}", shorten(&row.name));
+            vec![name, format::dollars(row.cost_usd), share(row.cost_usd), lead.unwrap_or_default()]
+        };
+        let cause = |cause: &Cause| {
+            let heading = vec![cause.kind.title().to_owned(), format::dollars(cause.cost_usd), share(cause.cost_usd)];
+            let is_open = self.top != Some(0) && self.cause.is_none_or(|kind| kind == cause.kind);
+            [heading].into_iter().chain(cause.rows.iter().filter(|_| is_open).map(row)).collect::<Vec<_>>()
+        };
+        let total = vec!["Total".to_owned(), drains.totals.describe_cost()];
+        output::table(&["CAUSE", ">COST", ">SHARE", "INSPECT"], drains.causes.iter().flat_map(cause).chain([total]))
+    }
+}
+
+/// A path says most at its end.
+fn shorten(name: &str) -> String {
+    let excess = name.chars().count().saturating_sub(NAME_WIDTH);
+    match excess > 0 && !name.contains(' ') {
+        true => one_line(&format!("…{}", name.chars().skip(excess + 1).collect::<String>()), NAME_WIDTH),
+        false => one_line(name, NAME_WIDTH),
+    }
+}
+
+fn notes(drains: &Drains) -> String {
+    let mut notes =
+        "Costs are at API list prices, not a subscriber's bill. The total is exact; its split is as good as\n\
+        the items' sizes. `throughline-top inspect` with a row's last column opens its dearest turn."
+            .to_owned();
+    if drains.totals.unpriced_requests > 0 {
+        let requests = format::count(drains.totals.unpriced_requests as usize, "request");
+        notes += &format!("\n+ Left out, because the model is unpriced: {requests}.");
+    }
+    notes
 }

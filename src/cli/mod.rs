@@ -7,6 +7,7 @@ mod doctor;
 mod drains;
 mod export;
 mod facts;
+mod filter;
 mod forget;
 mod handoff;
 mod hook;

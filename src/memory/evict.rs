@@ -9,7 +9,7 @@ use crate::context::{Conversation, Item, ItemId, Part, stub};
 use crate::transcript::{Kind, Role};
 
 /// A stub must save at least this much to be worth a recall.
-const SMALLEST_SAVING: u64 = 15;
+pub const SMALLEST_SAVING: u64 = 15;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Selection<'a> {

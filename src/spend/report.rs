@@ -81,7 +81,7 @@ impl Filter {
         Self { time: start..Millis::MAX, project: None, sessions: Vec::new() }
     }
 
-    pub(super) fn admits(&self, run: &LedgerRun) -> bool {
+    pub fn admits(&self, run: &LedgerRun) -> bool {
         let is_project = |name: &String| *name == run.project || name == format::project_name(&run.project);
         self.project.as_ref().is_none_or(is_project)
             && (self.sessions.is_empty() || self.sessions.contains(&run.session))

@@ -12,3 +12,7 @@ CREATE TABLE files (
 );
 CREATE INDEX files_by_session ON files (session);
 CREATE INDEX files_by_activity ON files (last_activity) WHERE agent IS NULL;
+
+-- What `drains` and `simulate` need of a transcript (see spend/trace.rs), as it was at `stamp`.
+CREATE TABLE IF NOT EXISTS traces (path TEXT PRIMARY KEY, session TEXT NOT NULL, stamp TEXT NOT NULL, data BLOB NOT NULL);
+CREATE TRIGGER IF NOT EXISTS trace_goes_with_file AFTER DELETE ON files BEGIN DELETE FROM traces WHERE path = old.path; END;

@@ -1,12 +1,59 @@
 //! What spending keeps in the store.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
+use rusqlite::params;
 use serde::de::DeserializeOwned;
 
 use super::Store;
-use super::columns::Json;
+use super::columns::{Json, count};
+use super::files::{IN_ROOTS, as_json};
+
+/// A transcript that has a trace, or is to get one.
+#[derive(Debug, Clone)]
+pub struct Traceable {
+    pub path: PathBuf,
+    pub session: String,
+    /// A subagent in which the client wrote a compaction summary. Any other is a main transcript.
+    pub is_compaction: bool,
+    pub size: u64,
+    pub is_current: bool,
+    /// The state of the file, and the version of the program that sizes its items.
+    stamp: String,
+}
 
 impl Store {
+    /// In the order of their sessions.
+    pub fn traceable(&self, roots: &[PathBuf]) -> Result<Vec<Traceable>> {
+        let sql = format!(
+            "SELECT path, files.session, agent IS NOT NULL, size, concat_ws(' ', ?2, size, modified), stamp
+             FROM files LEFT JOIN traces USING (path)
+             WHERE (agent IS NULL OR agent LIKE 'agent-acompact%') AND {IN_ROOTS} ORDER BY 2, 1"
+        );
+        self.all(&sql, params![as_json(roots), env!("CARGO_PKG_VERSION")], |row| {
+            let (stamp, traced): (String, Option<String>) = (row.get(4)?, row.get(5)?);
+            Ok(Traceable {
+                path: row.get::<_, String>(0)?.into(),
+                session: row.get(1)?,
+                is_compaction: row.get(2)?,
+                size: count(row, "size")?,
+                is_current: traced.as_ref() == Some(&stamp),
+                stamp,
+            })
+        })
+    }
+
+    pub fn trace(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        Ok(self.all("SELECT data FROM traces WHERE path = ?1", [path.to_string_lossy()], |row| row.get(0))?.pop())
+    }
+
+    /// Saves nothing for a file that has left the index meanwhile.
+    pub fn save_trace(&self, file: &Traceable, data: &[u8]) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO traces SELECT path, session, ?2, ?3 FROM files WHERE path = ?1";
+        self.execute(sql, params![file.path.to_string_lossy(), file.stamp, data]).map(drop)
+    }
+
     /// One setting in every scope that has it.
     pub fn settings<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<(String, T)>> {
         self.all("SELECT scope, value FROM settings WHERE name = ?1 ORDER BY scope", [name], |row| {

@@ -1,0 +1,98 @@
+//! Keeps a trace of each transcript in the store, so that work on all history reads each of them once.
+
+use std::ops::ControlFlow;
+use std::sync::mpsc;
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+use crate::app::App;
+use crate::monitor::ingest::Progress;
+use crate::session::Session;
+use crate::spend::{Account, Origin, Trace};
+use crate::store::spend::Traceable;
+use crate::store::{IndexedFile, LinkKind};
+
+/// Work is committed this often, so an interrupted run resumes where it stopped.
+const COMMIT_BYTES: u64 = 32 << 20;
+
+/// One session's. `main` is empty if its transcript is gone or unreadable.
+#[derive(Default)]
+pub(super) struct Traces {
+    pub main: Vec<Trace>,
+    pub compactions: Vec<Trace>,
+}
+
+/// Holds one session's traces at a time. `accounts` are in the order of their sessions.
+pub(super) fn for_each(
+    app: &App,
+    accounts: &[Account],
+    progress: impl FnMut(Progress) -> ControlFlow<()>,
+    mut visit: impl FnMut(&Account, Traces),
+) -> Result<()> {
+    let mut files = app.store.traceable(&app.paths.claude_dirs)?;
+    files.retain(|file| accounts.binary_search_by_key(&file.session.as_str(), |account| account.session).is_ok());
+    update(app, files.iter().filter(|file| !file.is_current), progress)?;
+    let mut files = files.iter().peekable();
+    for account in accounts {
+        let mut traces = Traces::default();
+        while let Some(file) = files.next_if(|file| file.session == account.session) {
+            let list = if file.is_compaction { &mut traces.compactions } else { &mut traces.main };
+            list.extend(read(app, file)?);
+        }
+        visit(account, traces);
+    }
+    Ok(())
+}
+
+/// A damaged trace is made again.
+fn read(app: &App, file: &Traceable) -> Result<Option<Trace>> {
+    let Some(bytes) = app.store.trace(&file.path)? else { return Ok(None) };
+    if let Some(trace) = Trace::from_bytes(&bytes) {
+        return Ok(Some(trace));
+    }
+    update(app, [file].into_iter(), |_| ControlFlow::Continue(()))?;
+    Ok(app.store.trace(&file.path)?.as_deref().and_then(Trace::from_bytes))
+}
+
+fn update<'a>(
+    app: &App,
+    stale: impl Iterator<Item = &'a Traceable>,
+    mut report: impl FnMut(Progress) -> ControlFlow<()>,
+) -> Result<()> {
+    let mut jobs: Vec<(Traceable, IndexedFile, Origin)> = Vec::new();
+    for file in stale {
+        let link = app.store.ancestry(&file.session)?.into_iter().next();
+        let origin = link.map(|link| Origin { turns_before: link.turns_before, is_copy: link.kind == LinkKind::Copy });
+        jobs.extend(
+            app.store.file(&file.path)?.map(|(indexed, _)| (file.clone(), indexed, origin.unwrap_or_default())),
+        );
+    }
+    if jobs.is_empty() {
+        return Ok(());
+    }
+    // The largest first, so that no core is left with one at the end.
+    jobs.sort_by_key(|(file, ..)| std::cmp::Reverse(file.size));
+    let mut progress = Progress { done_bytes: 0, total_bytes: jobs.iter().map(|(file, ..)| file.size).sum() };
+    let (sender, results) = mpsc::channel();
+    rayon::spawn(move || {
+        jobs.into_iter().par_bridge().try_for_each(|(file, indexed, origin)| {
+            let trace = |session: Session| Trace::new(&session.conversation, &indexed.digest.title, origin).to_bytes();
+            sender.send((file, Session::load_alone(&indexed).ok().map(trace))).ok()
+        });
+    });
+
+    let (mut batch, mut committed) = (Vec::new(), 0);
+    let mut results = results.into_iter().peekable();
+    while let Some((file, trace)) = results.next() {
+        progress.done_bytes += file.size;
+        batch.extend(trace.map(|trace| (file, trace)));
+        if progress.done_bytes - committed >= COMMIT_BYTES || results.peek().is_none() {
+            app.store
+                .atomically(|| batch.drain(..).try_for_each(|(file, trace)| app.store.save_trace(&file, &trace)))?;
+            committed = progress.done_bytes;
+            ensure!(report(progress).is_continue(), "stopped before all transcripts were read");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! The kinds of thing that money goes on.
+
+use serde::{Deserialize, Serialize};
+
+use crate::context::{Category, Group, GroupKind};
+use crate::transcript::{Block, Kind};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum CauseKind {
+    Files,
+    Commands,
+    Tools,
+    Mcp,
+    ClaudeMd,
+    Hooks,
+    Skills,
+    Thinking,
+    History,
+    Injected,
+    System,
+    Unattributed,
+    CacheRebuilds,
+    Compactions,
+    Subagents,
+    Output,
+    OtherCalls,
+    Gone,
+}
+
+impl CauseKind {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Files => "Carrying file reads and edits",
+            Self::Commands => "Carrying commands and their output",
+            Self::Tools => "Carrying other tool I/O",
+            Self::Mcp => "Carrying MCP definitions and results",
+            Self::ClaudeMd => "Carrying CLAUDE.md",
+            Self::Hooks => "Carrying hook output",
+            Self::Skills => "Carrying skills",
+            Self::Thinking => "Carrying thinking",
+            Self::History => "Carrying prompts and replies",
+            Self::Injected => "Carrying reminders and notices",
+            Self::System => "Carrying the system prompt and tools",
+            Self::Unattributed => "Carrying unattributed context",
+            Self::CacheRebuilds => "Cache rebuilds",
+            Self::Compactions => "Compactions",
+            Self::Subagents => "Subagents",
+            Self::Output => "Output",
+            Self::OtherCalls => "Advisor and other calls",
+            Self::Gone => "Transcripts gone or unreadable",
+        }
+    }
+
+    /// The cause and the row that carrying `block` is charged to.
+    pub(super) fn of_carrying(block: &Block) -> (Self, String) {
+        let Group { kind, name } = Group::of(block);
+        let cause = match (Category::of(block.kind), kind) {
+            (Category::Mcp, _) | (_, GroupKind::McpServer) => Self::Mcp,
+            (Category::ToolIo, GroupKind::File) => Self::Files,
+            (Category::ToolIo, GroupKind::Command) => Self::Commands,
+            (Category::ToolIo, _) => Self::Tools,
+            (Category::ClaudeMd, _) => Self::ClaudeMd,
+            (Category::Injected, GroupKind::Hook) => Self::Hooks,
+            (Category::Injected, _) => Self::Injected,
+            (Category::Skills, _) => Self::Skills,
+            (Category::Thinking, _) => Self::Thinking,
+            (Category::History, _) => Self::History,
+            (Category::Unattributed, _) if block.kind != Kind::Overhead => Self::Unattributed,
+            (Category::SystemPrompt | Category::BuiltinTools | Category::Unattributed, _) => Self::System,
+        };
+        (cause, name)
+    }
+}

@@ -1,0 +1,177 @@
+//! A transcript cut down to what its cost depends on: which items each request held, and their sizes.
+//!
+//! A trace holds no price and no setting, so it is made once for each state of a file and then kept.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::CauseKind;
+use crate::context::{Conversation, Item, MarkKind, Rebuild, RebuildCause, stub};
+use crate::format;
+use crate::memory::why_it_stays;
+use crate::transcript::{Kind, Millis, Role, one_line};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    pub(super) title: String,
+    /// The rows that items and rebuilds are charged to.
+    pub(super) sources: Vec<(CauseKind, String)>,
+    pub(super) items: Vec<Traced>,
+    pub(super) steps: Vec<Step>,
+    /// When each turn began, and its number.
+    pub(super) turns: Vec<(Millis, u32)>,
+    /// What all steps add, one after another.
+    added: Vec<Held>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Traced {
+    pub source: usize,
+    /// The first step that held it.
+    pub step: usize,
+    pub exit: Exit,
+}
+
+/// What a default eviction does with an item.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Exit {
+    /// It comes before all messages, and so even stays cached.
+    Fixed,
+    Stays,
+    Goes,
+    /// It leaves a stub of this size, once enough newer tool I/O has come. None if it may not leave.
+    ToolIo {
+        stub: Option<u32>,
+        is_result: bool,
+    },
+}
+
+/// An item in a context.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Held {
+    pub item: usize,
+    pub tokens: u64,
+}
+
+/// One request, as a change to the context of the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Step {
+    pub key: u64,
+    pub turn: u32,
+    /// How many items left the end of the context.
+    pub dropped: usize,
+    added: usize,
+    /// It is the first after a compaction or a rewrite.
+    pub opens_window: bool,
+    /// The source to charge, and the tokens that were written again.
+    pub rebuild: Option<(usize, u64)>,
+}
+
+/// How a transcript follows on from another.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Origin {
+    pub turns_before: u32,
+    pub is_copy: bool,
+}
+
+impl Trace {
+    pub fn new(conversation: &Conversation, title: &str, origin: Origin) -> Self {
+        let turns = conversation.turns.iter().map(|turn| (turn.time, origin.turns_before + turn.number)).collect();
+        let mut trace = Self { title: one_line(title, 80), turns, ..Self::default() };
+        let (mut items, mut sources) = (HashMap::new(), HashMap::new());
+        let mut after_prompt = false;
+        for (step, request) in conversation.requests.iter().enumerate() {
+            let (dropped, parts) = conversation.change_at(step);
+            for part in &parts {
+                let Item { id, evicted, block, row, .. } = part.item;
+                let item = *items.entry((*id, *evicted)).or_insert_with(|| {
+                    let source = *sources.entry(CauseKind::of_carrying(block)).or_insert_with_key(|source| {
+                        trace.sources.push(source.clone());
+                        trace.sources.len() - 1
+                    });
+                    trace.items.push(Traced { source, step, exit: exit(conversation, part.item, after_prompt) });
+                    trace.items.len() - 1
+                });
+                if row.as_ref().is_some_and(|row| row.role != Role::Attachment) && block.kind != Kind::Notice {
+                    after_prompt = block.kind.opens_turn();
+                }
+                trace.added.push(Held { item, tokens: part.tokens.count() });
+            }
+            let (key, turn) = (request.response.charge.key, origin.turns_before + request.turn);
+            trace.steps.push(Step { key, turn, dropped, added: parts.len(), opens_window: false, rebuild: None });
+        }
+        for mark in
+            conversation.marks.iter().filter(|mark| matches!(mark.kind, MarkKind::Rewrite | MarkKind::Compaction))
+        {
+            trace.steps.get_mut(mark.request).into_iter().for_each(|step| step.opens_window = true);
+        }
+        let copied = conversation.requests.first().filter(|_| origin.is_copy).map(|first| Rebuild {
+            request: 0,
+            tokens: first.context() - first.response.charge.usage.read,
+            cause: RebuildCause::Rewrite,
+        });
+        for rebuild in copied.into_iter().chain(conversation.cache_rebuilds()) {
+            trace.steps[rebuild.request].rebuild = Some((trace.sources.len(), rebuild.tokens));
+            trace.sources.push(describe(conversation, &rebuild));
+        }
+        trace
+    }
+
+    /// Each step with the items that it adds.
+    pub(super) fn changes(&self) -> impl Iterator<Item = (usize, &Step, &[Held])> {
+        let mut rest = self.added.as_slice();
+        self.steps
+            .iter()
+            .enumerate()
+            .map(move |(index, step)| (index, step, rest.split_off(..step.added).unwrap_or_default()))
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).unwrap_or_default()
+    }
+
+    /// None if the bytes are damaged.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let trace: Self = postcard::from_bytes(bytes).ok()?;
+        let is_source = |source: usize| source < trace.sources.len();
+        let is_sound = trace.items.iter().all(|item| is_source(item.source) && item.step < trace.steps.len())
+            && trace.steps.iter().all(|step| step.rebuild.is_none_or(|(source, _)| is_source(source)))
+            && trace.added.iter().all(|held| held.item < trace.items.len());
+        is_sound.then_some(trace)
+    }
+}
+
+fn exit(conversation: &Conversation, item: &Item, after_prompt: bool) -> Exit {
+    let (block, estimator) = (&item.block, &conversation.estimator);
+    let may_go = why_it_stays(item, &HashSet::new()).is_none();
+    match block.kind {
+        kind if item.row.is_none() && kind != Kind::Unattributed => Exit::Fixed,
+        Kind::Thinking => Exit::Goes,
+        Kind::Reminder if may_go && !after_prompt => Exit::Goes,
+        Kind::ToolInput | Kind::ToolResult => {
+            let size = estimator.block(block);
+            let stub = may_go.then(|| estimator.block(&stub::stub(block, item.id, size, false)));
+            let stub = stub.filter(|stub| stub + crate::memory::SMALLEST_SAVING <= size).map(|stub| stub as u32);
+            Exit::ToolIo { stub, is_result: block.kind == Kind::ToolResult }
+        }
+        _ => Exit::Stays,
+    }
+}
+
+fn describe(conversation: &Conversation, rebuild: &Rebuild) -> (CauseKind, String) {
+    let request = &conversation.requests[rebuild.request];
+    let idle = request.time() - conversation.requests[rebuild.request.saturating_sub(1)].time();
+    let cause = match (rebuild.cause, &request.response.cache_miss_reason) {
+        (RebuildCause::Expired, _) => format!("expired after {} idle", format::span(idle)),
+        (RebuildCause::ModelSwitch, _) => "model switch".to_owned(),
+        (RebuildCause::Compaction, _) => "the client cut the context".to_owned(),
+        (RebuildCause::Rewrite, _) => "eviction, compaction or undo".to_owned(),
+        (RebuildCause::Rewind, _) => "rewind".to_owned(),
+        (RebuildCause::Changed, Some(reason)) => one_line(&reason.replace('_', " "), 40),
+        (RebuildCause::Changed, None) => "tools, system prompt or an earlier message changed".to_owned(),
+    };
+    let kind =
+        if rebuild.cause == RebuildCause::Compaction { CauseKind::Compactions } else { CauseKind::CacheRebuilds };
+    (kind, format!("{cause}: {} tokens", format::tokens(rebuild.tokens)))
+}
