@@ -55,6 +55,14 @@ pub enum Turns {
     During(Range<Millis>),
 }
 
+/// None for a session that neither a transcript nor the store knows.
+pub fn project_of(app: &App, session: &str) -> Result<Option<String>> {
+    match session::find_exact(app, session)? {
+        Some(indexed) => Ok(indexed.digest.project),
+        None => app.store.stored_project(session),
+    }
+}
+
 /// What can be recalled of a session's line of work, even if its transcript is gone.
 pub fn history(app: &App, session: &str) -> Result<History> {
     let mut history = match session::find_exact(app, session)? {

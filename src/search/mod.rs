@@ -3,6 +3,7 @@
 mod content;
 mod find;
 mod kept;
+mod provenance;
 mod query;
 mod snippet;
 mod tokens;
@@ -24,7 +25,7 @@ use crate::transcript::{Millis, one_line};
 
 pub use content::item;
 pub use find::{find, rank};
-pub use tokens::{readable, vocabulary};
+pub use provenance::is_from_tool_output;
 pub use update::update;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
