@@ -1,3 +1,64 @@
-//! The watcher and the ingest worker.
+//! Keeps the sessions current, off the UI thread. A file event only means "look again".
+//!
+//! | Thread | Job |
+//! |---|---|
+//! | `live` | Owns the [`Tracker`]: reads new bytes, and publishes what changed |
+//! | `loader` | Reads whole conversations, so that a large one never holds up the rest |
+//! | `history` | Owns the watches, and ingests everything else |
 
+mod board;
+mod history;
 pub mod ingest;
+mod live;
+mod tracker;
+mod watch;
+
+use std::sync::{Arc, mpsc};
+
+use anyhow::Result;
+
+pub use board::{Board, Focus, Opened, Row, Target};
+pub use tracker::Tracker;
+
+use crate::app::App;
+use live::Message;
+
+pub enum Update {
+    Board(Board),
+    Opened(Arc<Opened>),
+    /// Why a session could not be opened.
+    NotOpened(Target, String),
+    Scanning(ingest::Progress),
+    Scanned(ingest::Problems),
+    /// File events are not to be had, for this reason.
+    Polling(String),
+    /// Why the figures have stopped moving, or None once they move again.
+    Trouble(Option<String>),
+}
+
+type Publish = Arc<dyn Fn(Update) + Send + Sync>;
+
+/// Dropping it stops its threads.
+pub struct Monitor(mpsc::Sender<Message>);
+
+impl Monitor {
+    pub fn start(app: App, publish: impl Fn(Update) + Send + Sync + 'static) -> Result<Self> {
+        live::start(app, Arc::new(publish)).map(Self)
+    }
+
+    /// The newest focus wins.
+    pub fn focus(&self, focus: Focus) {
+        let _ = self.0.send(Message::Focus(focus));
+    }
+
+    /// For changes of our own, which need not wait for their file events.
+    pub fn look_again(&self) {
+        let _ = self.0.send(Message::LookAgain);
+    }
+}
+
+impl Drop for Monitor {
+    fn drop(&mut self) {
+        let _ = self.0.send(Message::Stop);
+    }
+}

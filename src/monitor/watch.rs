@@ -1,0 +1,103 @@
+//! File events for the transcripts, the register of running clients and the store.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
+
+use notify::event::{CreateKind, ModifyKind, RemoveKind};
+use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::history::Wake;
+use super::live::Message;
+use crate::app::Paths;
+use crate::transcript::TranscriptFile;
+
+pub(super) struct Watches {
+    watcher: Option<RecommendedWatcher>,
+    folders: Vec<(PathBuf, RecursiveMode)>,
+    history: Sender<Wake>,
+}
+
+impl Watches {
+    pub fn new(paths: &Paths, live: Sender<Message>, history: Sender<Wake>) -> Self {
+        let mut folders = vec![(paths.data_dir.clone(), RecursiveMode::NonRecursive)];
+        for root in &paths.claude_dirs {
+            folders.push((root.join("sessions"), RecursiveMode::NonRecursive));
+            folders.push((root.join("projects"), RecursiveMode::Recursive));
+        }
+        let router = Router { paths: paths.clone(), live, history: history.clone() };
+        // Without the mask our own reads would wake us.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let watcher = RecommendedWatcher::new(move |event| router.route(event), config);
+        Self { watcher: watcher.map_err(|error| report(&history, &error)).ok(), folders, history }
+    }
+
+    /// Watches each folder that has come to exist, and for the others the nearest one above.
+    pub fn renew(&mut self) {
+        let Some(watcher) = &mut self.watcher else { return };
+        let mut watched: HashSet<PathBuf> =
+            watcher.watched_paths().into_iter().flatten().map(|watched| watched.path).collect();
+        for (folder, mode) in &self.folders {
+            let Some(existing) = folder.ancestors().find(|folder| folder.is_dir()) else { continue };
+            let mode = if existing == folder { *mode } else { RecursiveMode::NonRecursive };
+            if watched.insert(existing.to_owned())
+                && let Err(error) = watcher.watch(existing, mode)
+                && (existing == folder || matches!(error.kind, ErrorKind::MaxFilesWatch))
+            {
+                report(&self.history, &error);
+            }
+        }
+    }
+
+    /// Leaves the system's watches to other programs.
+    pub fn give_up(&mut self) {
+        self.watcher = None;
+    }
+}
+
+fn report(history: &Sender<Wake>, error: &notify::Error) {
+    let _ = history.send(match &error.kind {
+        ErrorKind::MaxFilesWatch => Wake::Poll("the system is out of file watches".to_owned()),
+        ErrorKind::PathNotFound => Wake::Scan,
+        _ => Wake::Poll(error.to_string()),
+    });
+}
+
+struct Router {
+    paths: Paths,
+    live: Sender<Message>,
+    history: Sender<Wake>,
+}
+
+impl Router {
+    fn route(&self, event: notify::Result<Event>) {
+        match event {
+            Ok(event) if event.need_rescan() => drop(self.history.send(Wake::Scan)),
+            Ok(event) => event.paths.iter().for_each(|path| self.route_path(event.kind, path)),
+            Err(error) => report(&self.history, &error),
+        }
+    }
+
+    fn route_path(&self, kind: EventKind, path: &Path) {
+        if path.parent() == Some(&self.paths.data_dir) {
+            let _ = self.live.send(Message::Store);
+        }
+        let may_move_folder = match kind {
+            EventKind::Create(kind) => kind != CreateKind::File,
+            EventKind::Remove(kind) => kind != RemoveKind::File,
+            kind => matches!(kind, EventKind::Modify(ModifyKind::Name(_))),
+        };
+        for root in &self.paths.claude_dirs {
+            let (projects, sessions) = (root.join("projects"), root.join("sessions"));
+            if let Some(file) = TranscriptFile::at(root, path) {
+                let _ = self.live.send(Message::Transcript(file));
+            } else if path.parent() == Some(&sessions) {
+                let _ = self.live.send(Message::LookAgain);
+            } else if may_move_folder
+                && (path.starts_with(&projects) || projects.starts_with(path) || sessions.starts_with(path))
+            {
+                let _ = self.history.send(Wake::Scan);
+            }
+        }
+    }
+}
