@@ -1,0 +1,170 @@
+//! What the commands do that mean the same on every screen. The rest go to the screen.
+
+use tui_input::Input;
+
+use super::event::Effect;
+use super::keys::{Command, Motion};
+use super::model::{Model, Prompt, Purpose, Tone};
+use super::screens::{self, Screen, Step};
+use super::work::Change;
+use super::world::{Standing, standings};
+use crate::actions::Action;
+use crate::client::copy::resume_command;
+use crate::context::ItemId;
+use crate::monitor::Target;
+
+impl Model {
+    pub(super) fn obey(&mut self, command: Command) -> Option<Effect> {
+        let (page, width) = (self.drawn.page.max(1), self.drawn.text_width);
+        let (screen, world) = self.screen_mut();
+        let step = match (command, screen) {
+            (Command::Quit, _) => return Some(Effect::Quit),
+            (Command::Move(motion), Screen::Item(item)) => item.scroll(motion, page, width),
+            (Command::Move(motion), Screen::Help(help)) => help.scroll(motion, page),
+            (Command::Move(motion), screen) => {
+                screen.place()?.go(motion, page);
+                screen.moved(world);
+                Step::Stay
+            }
+            (Command::NextTab | Command::PreviousTab, screen) => {
+                screen.tabs()?.turn(command == Command::NextTab);
+                Step::Stay
+            }
+            (Command::Back, Screen::Sessions(list)) => {
+                list.filter.clear();
+                Step::Stay
+            }
+            (Command::Back, _) | (Command::Help, Screen::Help(_)) => Step::Leave,
+            (Command::Spending, Screen::Spending(_)) | (Command::Drains, Screen::Drains(_)) => Step::Leave,
+            (Command::Help, _) => Step::Enter(Screen::Help(screens::Help::default())),
+            (Command::Spending, _) => Step::Enter(Screen::Spending(screens::Spending::default())),
+            (Command::Drains, _) => Step::Enter(Screen::Drains(screens::Drains::default())),
+            (Command::Search, screen) => Step::Enter(Screen::Search(screens::Search::new(screen, world))),
+            (Command::Install, _) if world.is_demo => Step::Say("The demo installs nothing.".to_owned()),
+            (Command::Install, _) => Step::Change(Change::Install),
+            (Command::Mark | Command::Pin | Command::Restore | Command::Evict, _) => self.on_items(command)?,
+            (command, screen) => match screen.obey(command, world) {
+                Some(step) => step,
+                None => self.on_session(command)?,
+            },
+        };
+        self.take(step)
+    }
+
+    pub(super) fn take(&mut self, step: Step) -> Option<Effect> {
+        match step {
+            Step::Stay => {}
+            Step::Enter(screen) => self.enter(screen),
+            Step::Leave => self.leave(),
+            Step::Say(text) => self.say(Tone::Plain, text),
+            Step::Ask(purpose, text) => self.prompt = Some(Prompt { purpose, input: Input::new(text) }),
+            Step::Change(change) => {
+                if matches!(self.screen(), Screen::Strategies(_)) {
+                    self.leave();
+                }
+                return self.change(change);
+            }
+            Step::Copy(text, what) => {
+                self.say(Tone::Good, format!("Sent {what} to the terminal's clipboard."));
+                return Some(Effect::Copy(text));
+            }
+            Step::Page(text) => return Some(Effect::Page(text)),
+        }
+        None
+    }
+
+    pub(super) fn change(&mut self, change: Change) -> Option<Effect> {
+        if std::mem::replace(&mut self.is_busy, true) {
+            return self.reply(Tone::Waiting, "Still working on the last change…");
+        }
+        self.say(Tone::Waiting, change.while_running());
+        Some(Effect::Change(change))
+    }
+
+    fn on_session(&mut self, command: Command) -> Option<Step> {
+        let target = self.screen().target()?;
+        if target.agent.is_some() {
+            return Some(not_for_subagents());
+        }
+        let opened = self.world.opened(&target).map(|opened| &opened.row);
+        let row = opened.or(self.world.row(&target.session));
+        let session = row.map_or(target.session.as_str(), |row| row.summary.id()).to_owned();
+        Some(match command {
+            Command::Evict => rewrite(session, Action::evict()),
+            Command::Compact => rewrite(session, Action::Compact(self.world.setup.config.memory.strategy)),
+            Command::Undo => rewrite(session, Action::Undo),
+            Command::PickStrategy => Step::Enter(Screen::Strategies(screens::Strategies::new(target, &self.world))),
+            Command::Memory if matches!(self.screen(), Screen::Memory(_)) => Step::Leave,
+            Command::Memory => Step::Enter(Screen::Memory(screens::Memory::new(target))),
+            Command::Autopilot => Step::Change(Change::Autopilot { session }),
+            Command::Handoff => Step::Change(Change::Handoff { session }),
+            Command::Window => Step::Ask(Purpose::Window { session }, String::new()),
+            Command::CopyResume => {
+                let command = resume_command(row?.summary.project(), row?.waiting_copy.as_ref().unwrap_or(&session));
+                Step::Copy(command.clone(), format!("`{command}`"))
+            }
+            _ => return None,
+        })
+    }
+
+    fn on_items(&mut self, command: Command) -> Option<Step> {
+        let target = self.screen().target()?;
+        if target.agent.is_some() {
+            return Some(not_for_subagents());
+        }
+        if command == Command::Evict {
+            if let Some(marked) = self.world.marks.of(&target) {
+                let items = marked.iter().copied().collect();
+                self.world.marks.items.retain(|_| self.is_busy);
+                return Some(rewrite(self.session_of(&target), Action::EvictItems(items)));
+            }
+            if self.screen().evicts_whole_session() {
+                return self.on_session(command);
+            }
+        }
+        let opened = self.world.opened(&target)?.clone();
+        let (selected, standings) = (self.screen().selected_items(&opened), standings(&opened));
+        let those = |wanted: Standing| -> Vec<ItemId> {
+            selected.iter().copied().filter(|id| standings.get(id) == Some(&wanted)).collect()
+        };
+        let session = opened.row.summary.id().to_owned();
+        let (evictable, evicted) = (those(Standing::Evictable), those(Standing::Evicted));
+        let pinned: Vec<ItemId> = selected.iter().copied().filter(|id| opened.pins.contains(id)).collect();
+        let pinnable = evictable.iter().any(|id| !opened.pins.contains(id));
+        Some(match command {
+            Command::Restore if evicted.is_empty() => Step::Say("Nothing here has been evicted.".to_owned()),
+            Command::Restore => rewrite(session, Action::Restore(evicted)),
+            Command::Pin if !pinned.is_empty() && !pinnable => Step::Change(Change::Pin { session, items: pinned, on: false }),
+            Command::Pin if pinnable => {
+                self.world.marks.items.retain(|id| !evictable.contains(id));
+                Step::Change(Change::Pin { session, items: evictable, on: true })
+            }
+            _ if evictable.is_empty() => Step::Say(match (selected.as_slice(), selected.first().map(|id| standings.get(id))) {
+                ([_], Some(Some(Standing::Stays(reason)))) => format!("This stays: {reason}."),
+                ([_], Some(Some(Standing::Evicted))) => "This is evicted; r puts it back.".to_owned(),
+                ([_], _) => "This is no longer in the context.".to_owned(),
+                _ => "Nothing here can be evicted.".to_owned(),
+            }),
+            Command::Mark => {
+                self.world.marks.toggle(&opened, &evictable);
+                let (screen, world) = self.screen_mut();
+                screen.place()?.go(Motion::Down, 1);
+                screen.moved(world);
+                Step::Stay
+            }
+            _ => rewrite(session, Action::EvictItems(evictable)),
+        })
+    }
+
+    fn session_of(&self, target: &Target) -> String {
+        self.world.opened(target).map_or(target.session.as_str(), |opened| opened.row.summary.id()).to_owned()
+    }
+}
+
+fn rewrite(session: String, action: Action) -> Step {
+    Step::Change(Change::Rewrite { session, action })
+}
+
+fn not_for_subagents() -> Step {
+    Step::Say("A subagent's context cannot be changed; it ends with its task.".to_owned())
+}

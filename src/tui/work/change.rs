@@ -1,0 +1,85 @@
+//! What the user asks to be changed.
+
+use anyhow::Result;
+
+use crate::actions::{self, Action, Outcome, autopilot, facts, handoff};
+use crate::app::App;
+use crate::context::ItemId;
+use crate::format;
+use crate::memory::Author;
+use crate::session::{self, Session};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Change {
+    Rewrite { session: String, action: Action },
+    Pin { session: String, items: Vec<ItemId>, on: bool },
+    Window { session: String, size: Option<u64> },
+    Autopilot { session: String },
+    Handoff { session: String },
+    AddFact { project: String, text: String },
+    EditFact { id: i64, text: String },
+    DeleteFact { id: i64, text: String },
+    Install,
+}
+
+pub enum Done {
+    Rewritten(Outcome),
+    Said(String),
+}
+
+impl Change {
+    pub fn while_running(&self) -> &'static str {
+        match self {
+            Self::Rewrite { action: Action::Evict { .. } | Action::EvictItems(_), .. } => "Evicting…",
+            Self::Rewrite { action: Action::Compact(_), .. } => "Compacting…",
+            Self::Rewrite { .. } => "Putting back…",
+            Self::Install => "Installing…",
+            _ => "Saving…",
+        }
+    }
+
+    pub fn run(self, app: &App) -> Result<Done> {
+        let load = |id: &str| Session::load(app, &actions::target(app, session::find(app, id)?)?);
+        Ok(Done::Said(match self {
+            Self::Rewrite { session, action } => return actions::run(app, &load(&session)?, &action).map(Done::Rewritten),
+            Self::Pin { session, items, on } => {
+                app.store.set_pinned(&session, &items, on)?;
+                format!("{} {}.", if on { "Pinned" } else { "Unpinned" }, format::count(items.len(), "item"))
+            }
+            Self::Window { session, size } => set_window(app, &session, size)?,
+            Self::Autopilot { session } => toggle_autopilot(app, &session)?,
+            Self::Handoff { session } => toggle_handoff(app, &load(&session)?)?,
+            Self::AddFact { project, text } => facts::add(app, &project, &text, Author::User, None).map(|_| "Added the fact.")?.into(),
+            Self::EditFact { id, text } => facts::edit(app, id, &text).map(|()| "Changed the fact.")?.into(),
+            Self::DeleteFact { id, text } => facts::delete(app, id).map(|()| format!("Deleted the fact: {text}"))?,
+            Self::Install => anyhow::bail!("run `throughline-top install`"),
+        }))
+    }
+}
+
+fn set_window(app: &App, id: &str, size: Option<u64>) -> Result<String> {
+    let seen = session::find(app, id)?.digest.peak_context.max(1);
+    anyhow::ensure!(size.is_none_or(|size| size >= seen), "this session has already held {seen} tokens, so its window is no smaller");
+    session::set_window(app, id, size)?;
+    let window = session::window_of(app, id)?;
+    Ok(window.map(|it| format!("The window is {} ({}).", format::tokens(it.size), it.source.describe())).unwrap_or_default())
+}
+
+fn toggle_autopilot(app: &App, id: &str) -> Result<String> {
+    let on = !autopilot::is_on(app, id)?;
+    autopilot::set(app, id, on)?;
+    Ok(match (on, crate::client::live::is_listening(app, &session::find(app, id)?)) {
+        (false, _) => "Autopilot is off for this session.",
+        (true, true) => "Autopilot is on for this session. It evicts when that pays.",
+        (true, false) => "Autopilot is on for this session. It acts once a client with the mod runs it.",
+    }
+    .to_owned())
+}
+
+fn toggle_handoff(app: &App, session: &Session) -> Result<String> {
+    if handoff::armed(app, &session.project)?.as_ref() == Some(&session.id) {
+        return handoff::disarm(app, &session.project).map(|()| "The hand-off is disarmed.".to_owned());
+    }
+    handoff::arm(app, session)?;
+    Ok(format!("The next new session in {} starts with this one's memory.", format::project_name(&session.project)))
+}

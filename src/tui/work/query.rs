@@ -1,0 +1,99 @@
+//! What screens ask for. Each kind has a thread of its own, where the newest query wins.
+
+use std::ops::ControlFlow;
+
+use anyhow::{Context, Result};
+
+use super::{Document, Layers, Source};
+use crate::actions::{self, Action, spending};
+use crate::app::App;
+use crate::clock;
+use crate::memory::Strategy;
+use crate::monitor::Opened;
+use crate::monitor::ingest::Progress;
+use crate::search::{self, Hit};
+use crate::session::Session;
+use crate::spend::{Drains, Filter, Grouping, Pace, Report, Saving};
+
+const HITS: usize = 100;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Query {
+    Document(String, Source),
+    Previews(String),
+    Memory(String),
+    Spending(Grouping),
+    Drains(Filter),
+    Search(String, search::Scope),
+}
+
+pub enum Answer {
+    Document(Document),
+    Previews(Vec<Result<Preview, String>>),
+    Memory(Layers),
+    Spending(Box<Figures>),
+    Drains(Drains),
+    Hits(Vec<Hit>),
+}
+
+pub struct Preview {
+    pub before: u64,
+    pub after: u64,
+    pub note: Option<String>,
+}
+
+pub struct Figures {
+    /// With periods newest first.
+    pub report: Report,
+    pub pace: Pace,
+    pub saving: Saving,
+}
+
+impl Query {
+    /// Whether it is asked again as sessions grow. Ranked lists are not: their rows would move.
+    pub fn goes_stale(&self) -> bool {
+        matches!(self, Self::Previews(_) | Self::Memory(_) | Self::Spending(_))
+    }
+
+    /// `previous` is the query that this thread answered last.
+    pub fn run(
+        &self,
+        app: &App,
+        opened: Option<&Opened>,
+        previous: Option<&Self>,
+        progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Answer> {
+        let session = || opened.map(|opened| &*opened.session).context("the session is not open");
+        Ok(match self {
+            Self::Document(session, source) => Answer::Document(Document::load(app, session, source)?),
+            Self::Previews(_) => Answer::Previews(previews(app, session()?)),
+            Self::Memory(_) => Answer::Memory(Layers::of(app, session()?)?),
+            Self::Spending(grouping) => Answer::Spending(Box::new(figures(app, *grouping)?)),
+            Self::Drains(filter) => Answer::Drains(spending::drains(app, &spending::ledger(app)?, filter, progress)?),
+            Self::Search(text, scope) => {
+                // While the user types, the index stays as it is.
+                if text.is_empty() || !matches!(previous, Some(Self::Search(_, indexed)) if indexed == scope) {
+                    search::update(app, scope, progress)?;
+                }
+                Answer::Hits(if text.is_empty() { Vec::new() } else { search::find(app, text, scope, HITS)? })
+            }
+        })
+    }
+}
+
+fn previews(app: &App, session: &Session) -> Vec<Result<Preview, String>> {
+    let preview = |strategy| match actions::preview(app, session, &Action::Compact(strategy)) {
+        Ok(plan) => Ok(Preview { before: plan.tokens_before, after: plan.tokens_after, note: plan.note }),
+        Err(error) => Err(format!("{error:#}")),
+    };
+    Strategy::ALL.map(preview).into()
+}
+
+fn figures(app: &App, grouping: Grouping) -> Result<Figures> {
+    let ledger = spending::ledger(app)?;
+    let mut report = spending::report(app, &ledger, grouping, &Filter::default())?;
+    if grouping.is_period() {
+        report.rows.reverse();
+    }
+    Ok(Figures { report, pace: Pace::new(&ledger, &app.models, clock::now()), saving: spending::saving(app, None)? })
+}

@@ -1,0 +1,102 @@
+//! What the monitor has told us, and what else all screens share.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::app::Setup;
+use crate::context::ItemId;
+use crate::memory::{self, Selection};
+use crate::monitor::ingest::{Problems, Progress};
+use crate::monitor::{Board, Opened, Row, Target};
+use crate::transcript::Millis;
+
+pub struct World {
+    pub setup: Arc<Setup>,
+    pub now: Millis,
+    pub is_demo: bool,
+    /// None until the monitor's first look.
+    pub board: Option<Board>,
+    /// The sessions of the screens that are open.
+    pub opened: Vec<Arc<Opened>>,
+    /// None until the first scan has ended.
+    pub problems: Option<Problems>,
+    pub scanning: Option<Progress>,
+    pub polling: Option<String>,
+    pub trouble: Option<String>,
+    pub marks: Marks,
+}
+
+impl World {
+    pub fn new(setup: Arc<Setup>, now: Millis, is_demo: bool) -> Self {
+        let (board, opened, problems, scanning, polling, trouble, marks) = Default::default();
+        Self { setup, now, is_demo, board, opened, problems, scanning, polling, trouble, marks }
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        self.board.as_ref().map_or(&[], |board| &board.rows)
+    }
+
+    /// The session's row, or that of the copy which took its place.
+    pub fn row(&self, id: &str) -> Option<&Row> {
+        let rows = || self.rows().iter();
+        rows().find(|row| row.summary.id() == id).or_else(|| rows().find(|row| row.summary.earlier.iter().any(|it| it == id)))
+    }
+
+    pub fn opened(&self, target: &Target) -> Option<&Arc<Opened>> {
+        self.opened.iter().find(|opened| opened.target == *target)
+    }
+}
+
+/// The items picked for eviction, all of one session.
+#[derive(Debug, Default)]
+pub struct Marks {
+    pub target: Option<Target>,
+    pub items: HashSet<ItemId>,
+    /// What evicting them would free, as the planner has it.
+    pub saving: u64,
+}
+
+impl Marks {
+    /// Marks `items`, or unmarks them if all are marked.
+    pub fn toggle(&mut self, opened: &Opened, items: &[ItemId]) {
+        if self.target.as_ref() != Some(&opened.target) {
+            *self = Self { target: Some(opened.target.clone()), ..Self::default() };
+        }
+        let is_marked = items.iter().all(|id| self.items.contains(id));
+        for id in items {
+            let _ = if is_marked { self.items.remove(id) } else { self.items.insert(*id) };
+        }
+        self.recount(opened);
+    }
+
+    pub fn recount(&mut self, opened: &Opened) {
+        if self.target.as_ref() == Some(&opened.target) && !self.items.is_empty() {
+            let items: Vec<ItemId> = self.items.iter().copied().collect();
+            let plan = memory::evict(opened.conversation(), Selection::Only(&items), &opened.pins);
+            self.saving = plan.tokens_before.saturating_sub(plan.tokens_after);
+        }
+    }
+
+    pub fn of(&self, target: &Target) -> Option<&HashSet<ItemId>> {
+        (self.target.as_ref() == Some(target) && !self.items.is_empty()).then_some(&self.items)
+    }
+}
+
+/// Where an item stands in the coming request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Evictable,
+    Evicted,
+    Stays(&'static str),
+}
+
+/// Of every item that is still in the context, if only as a stub.
+pub fn standings(opened: &Opened) -> HashMap<ItemId, Standing> {
+    let parts = opened.conversation().next_context();
+    let standing = |item| match memory::why_it_stays(item, &opened.pins) {
+        _ if item.evicted => Standing::Evicted,
+        Some(reason) => Standing::Stays(reason),
+        None => Standing::Evictable,
+    };
+    parts.iter().filter(|part| !part.cleared).map(|part| (part.item.id, standing(part.item))).collect()
+}
