@@ -13,6 +13,7 @@ use crate::transcript::Millis;
 use crate::{format, session};
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// From this local day: 2027-01-31, today, yesterday, or 7d for seven days ago
     #[arg(long, value_name = "DAY", value_parser = day)]
