@@ -12,7 +12,7 @@ CREATE TABLE ledger (
 );
 CREATE INDEX ledger_by_session ON ledger (session);
 
--- An item's content as zstd-compressed JSON, under its BLAKE3 hash.
+-- An item's content as JSON, or a part of an archived file: zstd-compressed, under its BLAKE3 hash.
 CREATE TABLE blobs (hash BLOB PRIMARY KEY, data BLOB NOT NULL);
 
 CREATE TABLE items (
@@ -104,14 +104,8 @@ CREATE TABLE settings (scope TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT N
 -- What `forget` has removed. Text from before this time is not indexed or recalled from the transcript.
 CREATE TABLE forgotten (session TEXT PRIMARY KEY, before INTEGER NOT NULL);
 
--- A title is often the first prompt, so a forgotten session's is never written.
-CREATE TRIGGER forget_title BEFORE INSERT ON files WHEN NEW.session IN (SELECT session FROM forgotten) BEGIN
-    INSERT OR REPLACE INTO files VALUES (NEW.path, NEW.root, NEW.session, NEW.agent, NEW.size, NEW.modified,
-        NEW.bad_lines, NEW.last_activity, json_set(NEW.digest, '$.title', ''));
-    SELECT RAISE(IGNORE);
-END;
-
 -- The files of archived sessions, as the client wrote them. `path` is relative to the config folder `root`.
+-- `started` is the time of the session's first record, and `bytes` the length of the part.
 CREATE TABLE archives (
     session TEXT NOT NULL,
     project TEXT NOT NULL,
@@ -119,5 +113,7 @@ CREATE TABLE archives (
     path TEXT NOT NULL,
     part INTEGER NOT NULL,
     blob BLOB NOT NULL,
+    bytes INTEGER NOT NULL,
+    started INTEGER NOT NULL,
     PRIMARY KEY (session, path, part)
 );

@@ -10,6 +10,9 @@ use super::Store;
 use super::columns::{Json, count};
 use super::files::{IN_ROOTS, as_json};
 
+/// A trace names files and commands, so a forgotten session gets none.
+const REMEMBERED: &str = "files.session NOT IN (SELECT session FROM forgotten)";
+
 /// A transcript that has a trace, or is to get one.
 #[derive(Debug, Clone)]
 pub struct Traceable {
@@ -29,7 +32,7 @@ impl Store {
         let sql = format!(
             "SELECT path, files.session, agent IS NOT NULL, size, concat_ws(' ', ?2, size, modified), stamp
              FROM files LEFT JOIN traces USING (path)
-             WHERE (agent IS NULL OR agent LIKE 'agent-acompact%') AND {IN_ROOTS} ORDER BY 2, 1"
+             WHERE (agent IS NULL OR agent LIKE 'agent-acompact%') AND {IN_ROOTS} AND {REMEMBERED} ORDER BY 2, 1"
         );
         self.all(&sql, params![as_json(roots), env!("CARGO_PKG_VERSION")], |row| {
             let (stamp, traced): (String, Option<String>) = (row.get(4)?, row.get(5)?);
@@ -50,8 +53,10 @@ impl Store {
 
     /// Saves nothing for a file that has left the index meanwhile.
     pub fn save_trace(&self, file: &Traceable, data: &[u8]) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO traces SELECT path, session, ?2, ?3 FROM files WHERE path = ?1";
-        self.execute(sql, params![file.path.to_string_lossy(), file.stamp, data]).map(drop)
+        let sql = format!(
+            "INSERT OR REPLACE INTO traces SELECT path, session, ?2, ?3 FROM files WHERE path = ?1 AND {REMEMBERED}"
+        );
+        self.execute(&sql, params![file.path.to_string_lossy(), file.stamp, data]).map(drop)
     }
 
     /// One setting in every scope that has it.
