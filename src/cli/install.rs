@@ -6,9 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::Global;
-use crate::app::Setup;
-use crate::client::install::{self, ClientVersion, Installed, Integration, Options};
-use crate::config::Summaries;
+use crate::client::install::{self, Integration, Options};
 
 /// Add the plugin to Claude Code, so that a running session can be shrunk in place
 #[derive(clap::Args)]
@@ -42,7 +40,7 @@ impl Install {
         let root =
             setup.paths.claude_dirs.first().context("there is no Claude Code folder; name one with --claude-dir")?;
         let options = Options { integration: self.hooks.then_some(Integration::Hooks), statusline: self.statusline };
-        global.print(&install::install(&setup.paths, root, options)?, |installed| describe(installed, &setup))
+        global.print(&install::install(&setup.paths, root, options)?, |installed| installed.describe(&setup))
     }
 }
 
@@ -67,42 +65,4 @@ impl Uninstall {
             lines.join("\n")
         })
     }
-}
-
-fn describe(installed: &Installed, setup: &Setup) -> String {
-    let (plugin, first) = (installed.plugin.display(), ClientVersion::FIRST_WITH_MODS);
-    let mut lines = vec![match installed.integration {
-        Integration::Mod => format!("Installed the mod in {plugin}: e and c now shrink a running session in place."),
-        Integration::Hooks => {
-            format!("Installed settings hooks, and the memory tools in {plugin}: e and c write a copy to resume.")
-        }
-    }];
-    match installed.client_version {
-        None if installed.integration == Integration::Mod => {
-            lines.push(format!("No Claude Code was found. For one older than {first}, install with --hooks."));
-        }
-        Some(version) if !version.has_mods() => {
-            lines.push(format!(
-                "Claude Code {version} has no mods. From {first} on, install again to shrink sessions in place."
-            ));
-        }
-        _ => {}
-    }
-    if let Some(settings) = &installed.settings {
-        let entries = match (installed.integration, installed.statusline) {
-            (Integration::Mod, _) => "status line is",
-            (Integration::Hooks, false) => "hooks are",
-            (Integration::Hooks, true) => "hooks and status line are",
-        };
-        lines.push(format!("Our {entries} in {}; nothing else in it was changed.", settings.display()));
-    }
-    lines.push("Sessions that are open now get it when Claude Code is restarted (claude --continue).".to_owned());
-    if setup.config.memory.summaries == Summaries::Model {
-        lines.push(format!(
-            "From a session's 21st turn on, Haiku writes one line for each old turn, through your own Claude Code and \
-             at your cost. To stop these summary calls, set summaries = \"local\" under [memory] in {}.",
-            setup.paths.config_file.display()
-        ));
-    }
-    lines.join("\n")
 }

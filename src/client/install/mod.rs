@@ -1,6 +1,7 @@
 //! Putting the plugin into a Claude Code config folder, and taking every trace of it out again.
 
 mod files;
+mod notice;
 mod record;
 mod settings;
 mod splice;
