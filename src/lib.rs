@@ -20,6 +20,7 @@
 //! | [`client`] | What acts on Claude Code |
 //! | [`monitor`] | The watcher and the ingest worker |
 //! | [`tui`], [`cli`] | The two faces |
+//! | [`demo`] | Made-up sessions, for trying it out and for its pictures |
 
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used))]
 
@@ -30,6 +31,7 @@ pub mod client;
 pub mod clock;
 pub mod config;
 pub mod context;
+pub mod demo;
 pub mod format;
 pub mod memory;
 pub mod monitor;

@@ -41,7 +41,7 @@ pub fn session(root: &Path, number: u64, is_done: impl Fn(&Script, usize) -> boo
     let id = uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, &number.to_le_bytes()).to_string();
     let start = clock::now() - (2 + number as i64 % 60) * DAY;
     let mut script = Script::new(&id, &format!("/work/project-{}", number % 40), "claude-opus-4-7", start);
-    let path = root.join("projects").join(script.slug()).join(format!("{id}.jsonl"));
+    let path = script.path_under(root);
     fs::create_dir_all(path.with_file_name(""))?;
     let (mut file, mut words, mut written) = (BufWriter::new(File::create(&path)?), Words(number + 1), 0);
     for turn in 0.. {

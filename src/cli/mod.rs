@@ -138,7 +138,7 @@ pub fn main() -> ExitCode {
 
 fn run(Cli { command, demo, global }: Cli) -> Result<()> {
     let Some(command) = command else {
-        return if demo { tui::demo() } else { tui::run(global.setup()?) };
+        return if demo { crate::demo::run() } else { tui::run(global.setup()?, false) };
     };
     anyhow::ensure!(!demo, "--demo runs the terminal interface, and takes no command");
     let global = &global;

@@ -1,6 +1,6 @@
 //! `window`
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
 use super::Global;
@@ -25,13 +25,9 @@ impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
         let indexed = session::find(&app, &self.session)?;
-        let seen = indexed.digest.peak_context.max(1);
-        ensure!(
-            self.size.is_none_or(|size| size >= seen),
-            "this session has already held {seen} tokens, so its window is no smaller"
-        );
+
         if self.size.is_some() || self.detect {
-            session::set_window(&app, &indexed.session, self.size)?;
+            session::set_window(&app, &indexed, self.size)?;
         }
         let window = Summary::new(&app, indexed, &Clients::default())?.window;
         global.print(

@@ -56,6 +56,19 @@ pub enum MarkKind {
     Rewind,
 }
 
+impl MarkKind {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Compaction => "compacted by the client",
+            Self::Rewrite => "evicted, compacted or put back",
+            Self::Microcompaction => "old results cleared by the client",
+            Self::Drop => "shrank with no marker",
+            Self::ModelSwitch => "model switch",
+            Self::Rewind => "rewind",
+        }
+    }
+}
+
 /// Something that changed the context other than by adding to it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Mark {

@@ -119,6 +119,12 @@ impl Composition {
         self.0.iter().sum()
     }
 
+    /// The category of the token at this place in a stacked bar.
+    pub fn category_at(&self, mut place: u64) -> Category {
+        let holds = |(_, tokens): &(Category, u64)| place.checked_sub(*tokens).map(|rest| place = rest).is_none();
+        self.iter().find(holds).map_or(Category::Unattributed, |(category, _)| category)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Category, u64)> + use<> {
         Category::ALL.into_iter().zip(self.0)
     }

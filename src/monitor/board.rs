@@ -3,8 +3,17 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::context::{Conversation, ItemId};
-use crate::session::{Session, Summary};
+use anyhow::Result;
+
+use crate::actions::reports::FolderQuota;
+use crate::actions::spending::SessionSpend;
+use crate::actions::{autopilot, handoff};
+use crate::app::App;
+use crate::client::live::{self, Queued};
+use crate::clock::{self, MINUTE};
+use crate::context::{Conversation, Finding, ItemId, Rebuild};
+use crate::session::{self, Session, Summary};
+use crate::store::IndexedFile;
 
 /// A session, or one of its subagents.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,6 +41,7 @@ pub struct Focus {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Board {
     pub rows: Vec<Row>,
+    pub quotas: Vec<FolderQuota>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -42,14 +52,48 @@ pub struct Row {
     /// A copy that its running client has not moved on to.
     pub waiting_copy: Option<String>,
     pub working_agents: usize,
+    pub spend: SessionSpend,
+    pub autopilot: bool,
+    /// The next new session in its project will inherit its memory.
+    pub hands_off: bool,
+    pub queued: Option<Queued>,
+}
+
+impl Row {
+    pub(super) fn new(app: &App, summary: Summary) -> Result<Self> {
+        let (indexed, id) = (&summary.indexed, summary.id());
+        let is_running = summary.is_live() && indexed.file.agent.is_none();
+        let lacks_mod = is_running && !live::is_listening(app, indexed);
+        let copy = lacks_mod.then(|| session::newest_copy(app, indexed.clone())).transpose()?;
+        let agents = if is_running { app.store.subagents(id)? } else { Vec::new() };
+        Ok(Self {
+            lacks_mod,
+            waiting_copy: copy.map(|copy| copy.session).filter(|copy| copy != id),
+            working_agents: agents.iter().filter(|agent| is_at_work(agent)).count(),
+            spend: SessionSpend::of(app, &summary)?,
+            autopilot: is_running && autopilot::is_on(app, id)?,
+            hands_off: handoff::armed(app, summary.project())?.as_deref() == Some(id),
+            queued: (is_running && !lacks_mod).then(|| live::queued(app, id)).flatten(),
+            summary,
+        })
+    }
+}
+
+pub(super) fn is_at_work(agent: &IndexedFile) -> bool {
+    /// A subagent that was killed never says so.
+    const SILENCE: i64 = 10 * MINUTE;
+    agent.digest.mid_turn && clock::now() - agent.digest.last_activity < SILENCE
 }
 
 /// A session in depth. If its work has moved to a copy, this is the copy.
 #[derive(Debug)]
 pub struct Opened {
     pub target: Target,
-    pub summary: Summary,
+    pub row: Row,
     pub session: Arc<Session>,
+    /// In the coming request.
+    pub findings: Vec<Finding>,
+    pub rebuilds: Vec<Rebuild>,
     pub pins: Arc<HashSet<ItemId>>,
     pub agents: Vec<Summary>,
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::board::is_at_work;
 use super::{Board, Focus, Opened, Row, Target, Update};
+use crate::actions::reports;
 use crate::app::App;
-use crate::client::live;
-use crate::clock::{self, MINUTE};
 use crate::context::ItemId;
 use crate::session::{self, Clients, Session, State, Summary};
 use crate::store::{IndexedFile, Receipt};
@@ -19,8 +19,6 @@ const RECENT: usize = 30;
 const RECENT_IN_LONG_LIST: usize = 1_000;
 /// An ended session above this size is read in depth only when it is selected.
 const GLANCE_BYTES: u64 = 32 << 20;
-/// A subagent that was killed never says so.
-const AGENT_SILENCE: i64 = 10 * MINUTE;
 
 #[derive(Default)]
 pub struct Tracker {
@@ -66,7 +64,7 @@ impl Tracker {
         }
         let recent = if self.focus.long_list { RECENT_IN_LONG_LIST } else { RECENT };
         let rows = session::list(app, &self.clients, recent)?.into_iter().map(|summary| self.row(app, summary));
-        let board = Board { rows: rows.collect::<Result<_>>()? };
+        let board = Board { rows: rows.collect::<Result<_>>()?, quotas: reports::quotas(app)? };
         self.let_go(&board);
         if self.board.as_ref() != Some(&board) {
             self.board = Some(board.clone());
@@ -104,16 +102,7 @@ impl Tracker {
         if !self.add_detail(app, &mut summary)? && (summary.is_live() || is_glanced_at) {
             self.want(&summary.indexed);
         }
-        let mut row = Row { lacks_mod: false, waiting_copy: None, working_agents: 0, summary };
-        if row.summary.is_live() {
-            let indexed = &row.summary.indexed;
-            row.lacks_mod = !live::is_listening(app, indexed);
-            let copy = session::newest_copy(app, indexed.clone())?.session;
-            row.waiting_copy = (row.lacks_mod && copy != indexed.session).then_some(copy);
-            row.working_agents =
-                app.store.subagents(&indexed.session)?.iter().filter(|agent| is_at_work(agent)).count();
-        }
-        Ok(row)
+        Row::new(app, summary)
     }
 
     /// None while it is being loaded, and if it has not changed.
@@ -137,12 +126,17 @@ impl Tracker {
             }
             agents.push(agent);
         }
-        let is_known = self.opened.as_ref().is_some_and(|old| {
-            (&old.target, &old.summary, &old.pins, &old.agents) == (target, &summary, &self.pins, &agents)
-        });
+        let row = Row::new(app, summary)?;
+        let is_known = self
+            .opened
+            .as_ref()
+            .is_some_and(|old| (&old.target, &old.row, &old.pins, &old.agents) == (target, &row, &self.pins, &agents));
         if !is_known {
             let (target, pins) = (target.clone(), self.pins.clone());
-            self.opened = Some(Arc::new(Opened { target, summary, session, pins, agents }));
+            let conversation = &session.conversation;
+            let (findings, rebuilds) =
+                (conversation.findings(&conversation.next_context()), conversation.cache_rebuilds());
+            self.opened = Some(Arc::new(Opened { target, row, session, findings, rebuilds, pins, agents }));
         }
         Ok(self.opened.clone().filter(|_| !is_known))
     }
@@ -207,7 +201,7 @@ impl Tracker {
 
     /// Drops the conversations that are neither live nor open, and the figures of what has left the board.
     fn let_go(&mut self, board: &Board) {
-        let open = self.opened.iter().map(|opened| (&opened.summary, true));
+        let open = self.opened.iter().map(|opened| (&opened.row.summary, true));
         let agents = self.opened.iter().flat_map(|opened| &opened.agents);
         let listed =
             board.rows.iter().map(|row| &row.summary).chain(agents).map(|summary| (summary, summary.is_live()));
@@ -218,8 +212,4 @@ impl Tracker {
             held.contains_key(path) || tracked.failure.is_some()
         });
     }
-}
-
-fn is_at_work(agent: &IndexedFile) -> bool {
-    agent.digest.mid_turn && clock::now() - agent.digest.last_activity < AGENT_SILENCE
 }

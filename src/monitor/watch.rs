@@ -10,6 +10,7 @@ use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatc
 use super::history::Wake;
 use super::live::Message;
 use crate::app::Paths;
+use crate::client::live::Mailbox;
 use crate::transcript::TranscriptFile;
 
 pub(super) struct Watches {
@@ -20,7 +21,8 @@ pub(super) struct Watches {
 
 impl Watches {
     pub fn new(paths: &Paths, live: Sender<Message>, history: Sender<Wake>) -> Self {
-        let mut folders = vec![(paths.data_dir.clone(), RecursiveMode::NonRecursive)];
+        // The data folder holds the store, and below it the mod's answers.
+        let mut folders = vec![(paths.data_dir.clone(), RecursiveMode::Recursive)];
         for root in &paths.claude_dirs {
             folders.push((root.join("sessions"), RecursiveMode::NonRecursive));
             folders.push((root.join("projects"), RecursiveMode::Recursive));
@@ -81,6 +83,8 @@ impl Router {
     fn route_path(&self, kind: EventKind, path: &Path) {
         if path.parent() == Some(&self.paths.data_dir) {
             let _ = self.live.send(Message::Store);
+        } else if path.starts_with(Mailbox::in_data_dir(&self.paths.data_dir).folder) {
+            let _ = self.live.send(Message::LookAgain);
         }
         let may_move_folder = match kind {
             EventKind::Create(kind) => kind != CreateKind::File,

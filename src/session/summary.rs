@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{Session, find_exact};
@@ -147,6 +147,12 @@ impl Summary {
         self.digest.usage.context()
     }
 
+    /// The coming request, where a large result, a compaction or an eviction makes it differ from the last.
+    pub fn pending_tokens(&self) -> Option<u64> {
+        let differs = self.next_tokens.abs_diff(self.context_tokens()) > (self.context_tokens() / 50).max(1_000);
+        (self.digest.changed_since_request && differs).then_some(self.next_tokens)
+    }
+
     pub fn is_live(&self) -> bool {
         self.state != State::Ended
     }
@@ -179,8 +185,13 @@ pub fn window_of(app: &App, session: &str) -> Result<Option<Window>> {
 }
 
 /// Overrides one session's window. None goes back to detection.
-pub fn set_window(app: &App, session: &str, size: Option<u64>) -> Result<()> {
-    app.store.set_setting(session, WINDOW_SETTING, size)
+pub fn set_window(app: &App, session: &IndexedFile, size: Option<u64>) -> Result<()> {
+    let seen = session.digest.peak_context.max(1);
+    ensure!(
+        size.is_none_or(|size| size >= seen),
+        "this session has already held {seen} tokens, so its window is no smaller"
+    );
+    app.store.set_setting(&session.session, WINDOW_SETTING, size)
 }
 
 /// The newest copy of a session that has made no request since that copy was written.

@@ -1,5 +1,7 @@
 //! Made-up transcripts in the client's format, for the demo, the tests and the benchmarks.
 
+use std::path::{Path, PathBuf};
+
 use chrono::{DateTime, SecondsFormat};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -52,6 +54,17 @@ impl Script {
     /// The client's folder name for the project.
     pub fn slug(&self) -> String {
         self.project.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+    }
+
+    /// Where the client would keep it, in the config folder `root`.
+    pub fn path_under(&self, root: &Path) -> PathBuf {
+        root.join("projects").join(self.slug()).join(format!("{}.jsonl", self.session))
+    }
+
+    /// What the process `pid` would write to the register of clients while it runs this session.
+    pub fn registration(&self, pid: u32, is_working: bool) -> String {
+        let status = if is_working { "busy" } else { "idle" };
+        json!({"pid": pid, "sessionId": self.session, "cwd": self.project, "status": status}).to_string()
     }
 
     pub fn title(&mut self, title: &str) -> &mut Self {

@@ -1,18 +1,21 @@
 //! What a new board has to tell: levels that were crossed, and changes that were applied or measured.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::model::Tone;
+use crate::client::live::Queued;
 use crate::context::Level;
 use crate::format;
 use crate::memory::Verb;
-use crate::monitor::Board;
+use crate::monitor::{Board, Row};
 use crate::store::{Receipt, ReceiptState, Route};
 use crate::transcript::Millis;
 
 #[derive(Default)]
 pub struct Alerts {
     levels: HashMap<String, Level>,
+    /// The sessions in which a change waits for the turn to end.
+    waiting: HashSet<String>,
     /// By the first session of a line of work, so that a copy is no stranger.
     receipts: HashMap<String, Option<(i64, ReceiptState, bool)>>,
 }
@@ -48,13 +51,25 @@ impl Alerts {
     /// The newest receipt that has moved on since the last board.
     pub fn news(&mut self, board: &Board) -> Option<(Tone, News)> {
         let mut news = None;
-        for summary in board.rows.iter().map(|row| &row.summary) {
+        for Row { summary, queued, .. } in &board.rows {
+            match queued {
+                Some(Queued::Waiting) => _ = self.waiting.insert(summary.id().to_owned()),
+                Some(Queued::Failed(cause)) if self.waiting.remove(summary.id()) => {
+                    news = Some((Tone::Bad, News { text: cause.clone(), is_measured: false }));
+                }
+                Some(Queued::Done(outcome)) if self.waiting.remove(summary.id()) => {
+                    news = Some((Tone::Good, News { text: outcome.describe(), is_measured: false }));
+                }
+                _ => {}
+            }
             let Some(detail) = &summary.detail else { continue };
             let receipt = detail.last_receipt.as_ref();
             let stage = receipt.map(|receipt| (receipt.id, receipt.state, receipt.measured_saving.is_some()));
             let line = summary.earlier.last().map_or(summary.id(), String::as_str);
             let known = self.receipts.entry(line.to_owned()).or_insert(stage);
-            let Some(receipt) = receipt.filter(|receipt| known.is_none_or(|(id, ..)| id <= receipt.id)) else { continue };
+            let Some(receipt) = receipt.filter(|receipt| known.is_none_or(|(id, ..)| id <= receipt.id)) else {
+                continue;
+            };
             let is_measured = receipt.measured_saving.is_some();
             // Whoever asked for a copy has been told of it.
             if std::mem::replace(known, stage) != stage

@@ -38,10 +38,14 @@ impl Model {
             (Command::Spending, Screen::Spending(_)) | (Command::Drains, Screen::Drains(_)) => Step::Leave,
             (Command::Help, _) => Step::Enter(Screen::Help(screens::Help::default())),
             (Command::Spending, _) => Step::Enter(Screen::Spending(screens::Spending::default())),
-            (Command::Drains, _) => Step::Enter(Screen::Drains(screens::Drains::default())),
+            (Command::Drains, _) => Step::Enter(Screen::Drains(screens::Drains::until(world.now))),
             (Command::Search, screen) => Step::Enter(Screen::Search(screens::Search::new(screen, world))),
             (Command::Install, _) if world.is_demo => Step::Say("The demo installs nothing.".to_owned()),
-            (Command::Install, _) => Step::Change(Change::Install),
+            (Command::Install, screen) => {
+                let row = screen.target().and_then(|target| world.row(&target.session));
+                let root = row.map(|row| &row.summary.indexed.file.root).or(world.setup.paths.claude_dirs.first())?;
+                Step::Change(Change::Install(root.clone()))
+            }
             (Command::Mark | Command::Pin | Command::Restore | Command::Evict, _) => self.on_items(command)?,
             (command, screen) => match screen.obey(command, world) {
                 Some(step) => step,
@@ -134,17 +138,21 @@ impl Model {
         Some(match command {
             Command::Restore if evicted.is_empty() => Step::Say("Nothing here has been evicted.".to_owned()),
             Command::Restore => rewrite(session, Action::Restore(evicted)),
-            Command::Pin if !pinned.is_empty() && !pinnable => Step::Change(Change::Pin { session, items: pinned, on: false }),
+            Command::Pin if !pinned.is_empty() && !pinnable => {
+                Step::Change(Change::Pin { session, items: pinned, on: false })
+            }
             Command::Pin if pinnable => {
                 self.world.marks.items.retain(|id| !evictable.contains(id));
                 Step::Change(Change::Pin { session, items: evictable, on: true })
             }
-            _ if evictable.is_empty() => Step::Say(match (selected.as_slice(), selected.first().map(|id| standings.get(id))) {
-                ([_], Some(Some(Standing::Stays(reason)))) => format!("This stays: {reason}."),
-                ([_], Some(Some(Standing::Evicted))) => "This is evicted; r puts it back.".to_owned(),
-                ([_], _) => "This is no longer in the context.".to_owned(),
-                _ => "Nothing here can be evicted.".to_owned(),
-            }),
+            _ if evictable.is_empty() => {
+                Step::Say(match (selected.as_slice(), selected.first().map(|id| standings.get(id))) {
+                    ([_], Some(Some(Standing::Stays(reason)))) => format!("This stays: {reason}."),
+                    ([_], Some(Some(Standing::Evicted))) => "This is evicted; r puts it back.".to_owned(),
+                    ([_], _) => "This is no longer in the context.".to_owned(),
+                    _ => "Nothing here can be evicted.".to_owned(),
+                })
+            }
             Command::Mark => {
                 self.world.marks.toggle(&opened, &evictable);
                 let (screen, world) = self.screen_mut();

@@ -38,7 +38,8 @@ impl<K: PartialEq> Cursor<K> {
         let moved = self.selected().filter(|key| keys.get(index) != Some(key));
         let new = moved.and_then(|key| keys.iter().position(|other| other == key)).unwrap_or(index);
         let new = new.min(keys.len().saturating_sub(1));
-        self.place = Place { index: new, top: if top == 0 { 0 } else { (top + new).saturating_sub(index) }, rows: keys.len() };
+        self.place =
+            Place { index: new, top: if top == 0 { 0 } else { (top + new).saturating_sub(index) }, rows: keys.len() };
         self.keys = keys;
     }
 

@@ -177,7 +177,8 @@ pub fn command(scope: Scope, pressed: KeyEvent) -> Option<Command> {
 
 /// The key that the table calls `name`.
 pub fn parse(name: &str) -> Option<KeyEvent> {
-    let (modifiers, name) = name.strip_prefix("Ctrl-").map_or((KeyModifiers::NONE, name), |name| (KeyModifiers::CONTROL, name));
+    let (modifiers, name) =
+        name.strip_prefix("Ctrl-").map_or((KeyModifiers::NONE, name), |name| (KeyModifiers::CONTROL, name));
     let code = match name {
         "Enter" => KeyCode::Enter,
         "Esc" => KeyCode::Esc,

@@ -25,7 +25,7 @@ impl Model {
                     Err(cause) => self.obstacle = Some(cause),
                 }
             }
-            Event::Answer(..) => {}
+            Event::Answer(..) => self.progress = None,
             Event::Done(done) => effects.extend(self.finish(done)),
             Event::Tick => self.tick(),
             Event::Stop => effects.push(Effect::Quit),
@@ -55,6 +55,7 @@ impl Model {
         }
         let query = self.screen().query(&self.world);
         if query != self.asked {
+            self.obstacle.take_if(|_| query.is_some());
             let opened = self.focus.open.as_ref().and_then(|target| self.world.opened(target)).cloned();
             effects.extend(query.clone().map(|query| Effect::Ask(query, opened)));
             (self.asked, self.is_answer_stale) = (query, false);
@@ -113,6 +114,11 @@ impl Model {
         let outcome = match done {
             Ok(Done::Rewritten(outcome)) => outcome,
             Ok(Done::Said(text)) => return self.reply(Tone::Good, text),
+            Ok(Done::Explained(text)) => {
+                self.say(Tone::Good, "Done.");
+                self.status.as_mut()?.advice = Some(text);
+                return None;
+            }
             Err(cause) => return self.reply(Tone::Bad, cause),
         };
         let tone = match outcome.route {
@@ -121,7 +127,8 @@ impl Model {
             Route::Live | Route::Copy => Tone::Good,
         };
         self.say(tone, outcome.describe());
-        let is_running = self.screen().target().and_then(|it| self.world.row(&it.session)).is_some_and(|row| row.summary.is_live());
+        let is_running =
+            self.screen().target().and_then(|it| self.world.row(&it.session)).is_some_and(|row| row.summary.is_live());
         let (status, command) = (self.status.as_mut()?, outcome.resume?);
         if self.world.is_demo {
             status.advice = Some("The demo's client goes on in the copy.".to_owned());
@@ -129,7 +136,8 @@ impl Model {
         }
         status.command = Some(command.clone());
         status.advice = is_running.then(|| {
-            "The running client still has the old context. Press I to install the mod, which changes it in place.".to_owned()
+            "The running client still has the old context. Press I to install the mod, which changes it in place."
+                .to_owned()
         });
         Some(Effect::Copy(command))
     }
@@ -142,7 +150,10 @@ impl Model {
     fn tick(&mut self) {
         let now = self.world.now;
         self.status.take_if(|status| {
-            matches!(status.tone, Tone::Plain | Tone::Good) && status.command.is_none() && now - status.since >= STATUS_MILLIS
+            matches!(status.tone, Tone::Plain | Tone::Good)
+                && status.command.is_none()
+                && status.advice.is_none()
+                && now - status.since >= STATUS_MILLIS
         });
         if self.is_answer_stale {
             self.ask_again();

@@ -39,7 +39,9 @@ impl World {
     /// The session's row, or that of the copy which took its place.
     pub fn row(&self, id: &str) -> Option<&Row> {
         let rows = || self.rows().iter();
-        rows().find(|row| row.summary.id() == id).or_else(|| rows().find(|row| row.summary.earlier.iter().any(|it| it == id)))
+        rows()
+            .find(|row| row.summary.id() == id)
+            .or_else(|| rows().find(|row| row.summary.earlier.iter().any(|it| it == id)))
     }
 
     pub fn opened(&self, target: &Target) -> Option<&Arc<Opened>> {

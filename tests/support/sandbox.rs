@@ -70,7 +70,7 @@ impl Sandbox {
     }
 
     pub fn path_of(&self, script: &Script) -> PathBuf {
-        self.claude.join("projects").join(script.slug()).join(format!("{}.jsonl", script.session))
+        script.path_under(&self.claude)
     }
 
     /// Adds what the script has written since the last call to its transcript.

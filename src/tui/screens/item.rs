@@ -29,7 +29,10 @@ impl Item {
 
     /// A stub shows what it stands for.
     pub fn in_transcript(target: Target, item: &context::Item) -> Self {
-        Self::new(target, if item.evicted { Source::Stored(item.id) } else { Source::Item(item.id, item.block.clone()) })
+        Self::new(
+            target,
+            if item.evicted { Source::Stored(item.id) } else { Source::Item(item.id, item.block.clone()) },
+        )
     }
 
     pub(super) fn query(&self) -> Option<Query> {

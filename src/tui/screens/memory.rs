@@ -57,8 +57,12 @@ impl Memory {
             (Command::Open, Link::Turn(number)) => view(Source::Turn(*number)),
             (Command::Open, Link::Item(id)) => view(Source::Stored(*id)),
             (Command::Open, Link::Session(id)) => Step::Enter(Screen::Session(Session::new(Target::session(id)))),
-            (Command::DeleteFact, Link::Fact(id)) => Step::Change(Change::DeleteFact { id: *id, text: entry.text.clone() }),
-            (Command::DeleteFact, _) => Step::Say("Only facts are deleted here; `throughline-top forget` removes the rest.".to_owned()),
+            (Command::DeleteFact, Link::Fact(id)) => {
+                Step::Change(Change::DeleteFact { id: *id, text: entry.text.clone() })
+            }
+            (Command::DeleteFact, _) => {
+                Step::Say("Only facts are deleted here; `throughline-top forget` removes the rest.".to_owned())
+            }
             _ => return None,
         })
     }

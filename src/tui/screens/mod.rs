@@ -12,13 +12,13 @@ mod strategies;
 mod tabs;
 mod turn;
 
-pub use drains::{DrainRow, Drains, Period};
+pub use drains::Drains;
 pub use help::Help;
 pub use item::Item;
 pub use memory::{Layer, Memory};
 pub use search::Search;
 pub use session::{Session, SessionTab};
-pub use sessions::Sessions;
+pub use sessions::{Sessions, Sort};
 pub use spending::Spending;
 pub use strategies::Strategies;
 pub use tabs::{Switch, Tabs};
@@ -110,7 +110,7 @@ impl Screen {
             Self::Memory(screen) => world.opened(&screen.target).map(|it| Query::Memory(it.session.id.clone())),
             Self::Spending(screen) => Some(Query::Spending(screen.tabs.current())),
             Self::Drains(screen) => screen.query(),
-            Self::Search(screen) => Some(screen.query()),
+            Self::Search(screen) => (!screen.is_answered()).then(|| screen.query()),
             Self::Sessions(_) | Self::Session(_) | Self::Turn(_) | Self::Help(_) => None,
         }
     }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{Item, Screen, Step, Tabs, Turn};
-use crate::context::findings::{Finding, Rule};
-use crate::context::{Conversation, ItemId};
+use crate::context::{Conversation, Finding, ItemId, Rule};
 use crate::monitor::{Opened, Target};
 use crate::tui::cursor::{Cursor, Place};
 use crate::tui::keys::Command;
@@ -108,7 +107,9 @@ impl Session {
         let conversation = opened.conversation();
         let turn = self.turns.selected().and_then(|number| conversation.turn(*number));
         match self.tabs.current() {
-            SessionTab::Turns => turn.into_iter().flat_map(|turn| conversation.items_of(turn)).map(|it| it.id).collect(),
+            SessionTab::Turns => {
+                turn.into_iter().flat_map(|turn| conversation.items_of(turn)).map(|it| it.id).collect()
+            }
             SessionTab::Findings => self.finding(opened).map(|finding| finding.fix.clone()).unwrap_or_default(),
             SessionTab::Agents => Vec::new(),
         }

@@ -58,7 +58,21 @@ impl Turn {
         let mut tabs = Tabs::new(&[TurnTab::Context, TurnTab::Added, TurnTab::Next]);
         tabs.select(1);
         let (request, order, cursor, rows, composition, standings, tree, unfolded, seen) = Default::default();
-        Self { target, number, request, tabs, order, cursor, rows, composition, standings, tree, unfolded, wanted: item, seen }
+        Self {
+            target,
+            number,
+            request,
+            tabs,
+            order,
+            cursor,
+            rows,
+            composition,
+            standings,
+            tree,
+            unfolded,
+            wanted: item,
+            seen,
+        }
     }
 
     pub fn of_request(target: Target, conversation: &Conversation, request: usize) -> Self {
@@ -143,7 +157,8 @@ fn flatten(nodes: &[Node], depth: usize, unfolded: &HashSet<NodeId>, rows: &mut 
     for node in nodes {
         let is_unfolded = unfolded.contains(&node.id);
         let Node { category, tokens, time, .. } = *node;
-        let (label, leaf, items) = (node.label.clone(), node.leaf.clone(), node.leaves().map(|it| it.item.id).collect());
+        let (label, leaf, items) =
+            (node.label.clone(), node.leaf.clone(), node.leaves().map(|it| it.item.id).collect());
         rows.push((node.id.clone(), TreeRow { depth, category, label, tokens, time, scale, is_unfolded, leaf, items }));
         if is_unfolded {
             flatten(&node.children, depth + 1, unfolded, rows);

@@ -1,9 +1,12 @@
 //! What the user asks to be changed.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 
 use crate::actions::{self, Action, Outcome, autopilot, facts, handoff};
 use crate::app::App;
+use crate::client::{install, live};
 use crate::context::ItemId;
 use crate::format;
 use crate::memory::Author;
@@ -11,20 +14,46 @@ use crate::session::{self, Session};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Change {
-    Rewrite { session: String, action: Action },
-    Pin { session: String, items: Vec<ItemId>, on: bool },
-    Window { session: String, size: Option<u64> },
-    Autopilot { session: String },
-    Handoff { session: String },
-    AddFact { project: String, text: String },
-    EditFact { id: i64, text: String },
-    DeleteFact { id: i64, text: String },
-    Install,
+    Rewrite {
+        session: String,
+        action: Action,
+    },
+    Pin {
+        session: String,
+        items: Vec<ItemId>,
+        on: bool,
+    },
+    Window {
+        session: String,
+        size: Option<u64>,
+    },
+    Autopilot {
+        session: String,
+    },
+    Handoff {
+        session: String,
+    },
+    AddFact {
+        project: String,
+        text: String,
+    },
+    EditFact {
+        id: i64,
+        text: String,
+    },
+    DeleteFact {
+        id: i64,
+        text: String,
+    },
+    /// Into this config folder.
+    Install(PathBuf),
 }
 
 pub enum Done {
     Rewritten(Outcome),
     Said(String),
+    /// Too long to go away by itself.
+    Explained(String),
 }
 
 impl Change {
@@ -33,7 +62,7 @@ impl Change {
             Self::Rewrite { action: Action::Evict { .. } | Action::EvictItems(_), .. } => "Evicting…",
             Self::Rewrite { action: Action::Compact(_), .. } => "Compacting…",
             Self::Rewrite { .. } => "Putting back…",
-            Self::Install => "Installing…",
+            Self::Install(_) => "Installing…",
             _ => "Saving…",
         }
     }
@@ -41,7 +70,9 @@ impl Change {
     pub fn run(self, app: &App) -> Result<Done> {
         let load = |id: &str| Session::load(app, &actions::target(app, session::find(app, id)?)?);
         Ok(Done::Said(match self {
-            Self::Rewrite { session, action } => return actions::run(app, &load(&session)?, &action).map(Done::Rewritten),
+            Self::Rewrite { session, action } => {
+                return actions::run(app, &load(&session)?, &action).map(Done::Rewritten);
+            }
             Self::Pin { session, items, on } => {
                 app.store.set_pinned(&session, &items, on)?;
                 format!("{} {}.", if on { "Pinned" } else { "Unpinned" }, format::count(items.len(), "item"))
@@ -49,26 +80,29 @@ impl Change {
             Self::Window { session, size } => set_window(app, &session, size)?,
             Self::Autopilot { session } => toggle_autopilot(app, &session)?,
             Self::Handoff { session } => toggle_handoff(app, &load(&session)?)?,
-            Self::AddFact { project, text } => facts::add(app, &project, &text, Author::User, None).map(|_| "Added the fact.")?.into(),
+            Self::AddFact { project, text } => {
+                facts::add(app, &project, &text, Author::User, None).map(|_| "Added the fact.")?.into()
+            }
             Self::EditFact { id, text } => facts::edit(app, id, &text).map(|()| "Changed the fact.")?.into(),
             Self::DeleteFact { id, text } => facts::delete(app, id).map(|()| format!("Deleted the fact: {text}"))?,
-            Self::Install => anyhow::bail!("run `throughline-top install`"),
+            Self::Install(root) => return install(app, &root).map(Done::Explained),
         }))
     }
 }
 
 fn set_window(app: &App, id: &str, size: Option<u64>) -> Result<String> {
-    let seen = session::find(app, id)?.digest.peak_context.max(1);
-    anyhow::ensure!(size.is_none_or(|size| size >= seen), "this session has already held {seen} tokens, so its window is no smaller");
-    session::set_window(app, id, size)?;
+    session::set_window(app, &session::find(app, id)?, size)?;
     let window = session::window_of(app, id)?;
-    Ok(window.map(|it| format!("The window is {} ({}).", format::tokens(it.size), it.source.describe())).unwrap_or_default())
+    Ok(window
+        .map(|it| format!("The window is {} ({}).", format::tokens(it.size), it.source.describe()))
+        .unwrap_or_default())
 }
 
 fn toggle_autopilot(app: &App, id: &str) -> Result<String> {
     let on = !autopilot::is_on(app, id)?;
     autopilot::set(app, id, on)?;
-    Ok(match (on, crate::client::live::is_listening(app, &session::find(app, id)?)) {
+    live::nudge(app, Some(id))?;
+    Ok(match (on, live::is_listening(app, &session::find(app, id)?)) {
         (false, _) => "Autopilot is off for this session.",
         (true, true) => "Autopilot is on for this session. It evicts when that pays.",
         (true, false) => "Autopilot is on for this session. It acts once a client with the mod runs it.",
@@ -82,4 +116,8 @@ fn toggle_handoff(app: &App, session: &Session) -> Result<String> {
     }
     handoff::arm(app, session)?;
     Ok(format!("The next new session in {} starts with this one's memory.", format::project_name(&session.project)))
+}
+
+fn install(app: &App, root: &Path) -> Result<String> {
+    Ok(install::install(&app.paths, root, install::Options::default())?.describe(app).replace('\n', " "))
 }

@@ -103,7 +103,8 @@ impl Document {
             b'\n' => Some(row.end + 1),
             _ => Some(row.end),
         };
-        let rows = std::iter::successors(Some(row_from(self.piece_at(offset).start)), move |row| after(row).map(row_from));
+        let rows =
+            std::iter::successors(Some(row_from(self.piece_at(offset).start)), move |row| after(row).map(row_from));
         rows.skip_while(move |row| after(row).is_some_and(|next| next <= offset))
     }
 
@@ -115,7 +116,9 @@ impl Document {
             let starts: Vec<usize> = rows.take_while(|start| *start <= end).collect();
             match (starts.iter().rev().nth(count), starts.first()) {
                 (Some(start), _) => return *start,
-                (None, Some(first @ 1..)) => (count, end) = (count - starts.len(), self.text.floor_char_boundary(first - 1)),
+                (None, Some(first @ 1..)) => {
+                    (count, end) = (count - starts.len(), self.text.floor_char_boundary(first - 1))
+                }
                 (None, _) => return 0,
             }
         }

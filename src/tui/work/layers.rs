@@ -44,8 +44,17 @@ impl Layers {
         let old = history.old(Strategy::Layered, app);
         let mut layers = Self {
             facts: app.store.facts(&session.project)?.into_iter().map(fact).collect(),
-            lines: old.iter().map(|it| turn(it, it.best_line(), if it.summary.is_some() { "Haiku" } else { "" })).collect(),
-            verbatim: history.turns.iter().filter(|it| !it.rewound).skip(old.len()).map(|it| turn(it, &it.line, "")).collect(),
+            lines: old
+                .iter()
+                .map(|it| turn(it, it.best_line(), if it.summary.is_some() { "Haiku" } else { "" }))
+                .collect(),
+            verbatim: history
+                .turns
+                .iter()
+                .filter(|it| !it.rewound)
+                .skip(old.len())
+                .map(|it| turn(it, &it.line, ""))
+                .collect(),
             ..Self::default()
         };
         let links = app.store.ancestry(&session.id)?;
@@ -54,7 +63,8 @@ impl Layers {
             let (calls, cost) = app.store.summary_spend(Some(&id), 0)?;
             layers.summary_calls += calls;
             layers.summary_usd += cost;
-            for item in app.store.items_of(&id)?.into_iter().map(|stored| stored.saved).filter(|it| seen.insert(it.id)) {
+            for item in app.store.items_of(&id)?.into_iter().map(|stored| stored.saved).filter(|it| seen.insert(it.id))
+            {
                 layers.evicted_tokens += item.tokens;
                 let (text, remark) = (item.block.label.clone(), format!("~{}", format::tokens(item.tokens)));
                 layers.evicted.push(Entry { link: Link::Item(item.id), turn: Some(item.turn), text, remark });

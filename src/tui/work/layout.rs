@@ -56,7 +56,9 @@ fn call(input: &Value) -> (String, Syntax) {
     for (old, new) in &edits {
         let (old, new) = (format!("{old}\n"), format!("{new}\n"));
         text.push('\n');
-        for change in TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&old, &new).iter_all_changes() {
+        for change in
+            TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&old, &new).iter_all_changes()
+        {
             text += &format!("{} {}", change.tag(), change.value());
         }
     }
@@ -67,7 +69,9 @@ fn absence(block: &Block) -> String {
     match block.kind {
         _ if block.content.images > 0 => format!("[{}]", format::count(block.content.images as usize, "image")),
         Kind::Thinking => "[The client keeps only the signature of this thinking. The API still counts it.]".to_owned(),
-        Kind::Overhead | Kind::Unattributed => "[The usage shows these tokens, but the transcript lacks their text.]".to_owned(),
+        Kind::Overhead | Kind::Unattributed => {
+            "[The usage shows these tokens, but the transcript lacks their text.]".to_owned()
+        }
         _ => "[No text.]".to_owned(),
     }
 }

@@ -7,13 +7,13 @@ use anyhow::{Context, Result};
 use super::{Document, Layers, Source};
 use crate::actions::{self, Action, spending};
 use crate::app::App;
-use crate::clock;
 use crate::memory::Strategy;
 use crate::monitor::Opened;
 use crate::monitor::ingest::Progress;
 use crate::search::{self, Hit};
 use crate::session::Session;
 use crate::spend::{Drains, Filter, Grouping, Pace, Report, Saving};
+use crate::transcript::Millis;
 
 const HITS: usize = 100;
 
@@ -61,6 +61,7 @@ impl Query {
         app: &App,
         opened: Option<&Opened>,
         previous: Option<&Self>,
+        now: Millis,
         progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Answer> {
         let session = || opened.map(|opened| &*opened.session).context("the session is not open");
@@ -68,7 +69,7 @@ impl Query {
             Self::Document(session, source) => Answer::Document(Document::load(app, session, source)?),
             Self::Previews(_) => Answer::Previews(previews(app, session()?)),
             Self::Memory(_) => Answer::Memory(Layers::of(app, session()?)?),
-            Self::Spending(grouping) => Answer::Spending(Box::new(figures(app, *grouping)?)),
+            Self::Spending(grouping) => Answer::Spending(Box::new(figures(app, *grouping, now)?)),
             Self::Drains(filter) => Answer::Drains(spending::drains(app, &spending::ledger(app)?, filter, progress)?),
             Self::Search(text, scope) => {
                 // While the user types, the index stays as it is.
@@ -89,11 +90,11 @@ fn previews(app: &App, session: &Session) -> Vec<Result<Preview, String>> {
     Strategy::ALL.map(preview).into()
 }
 
-fn figures(app: &App, grouping: Grouping) -> Result<Figures> {
+fn figures(app: &App, grouping: Grouping, now: Millis) -> Result<Figures> {
     let ledger = spending::ledger(app)?;
     let mut report = spending::report(app, &ledger, grouping, &Filter::default())?;
     if grouping.is_period() {
         report.rows.reverse();
     }
-    Ok(Figures { report, pace: Pace::new(&ledger, &app.models, clock::now()), saving: spending::saving(app, None)? })
+    Ok(Figures { report, pace: Pace::new(&ledger, &app.models, now), saving: spending::saving(app, None)? })
 }

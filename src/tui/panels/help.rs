@@ -1,0 +1,37 @@
+//! The key table, in as many columns as fit.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+
+use crate::tui::keys::TABLE;
+use crate::tui::paint::theme::ACCENT;
+use crate::tui::paint::{Canvas, Cut, text};
+use crate::tui::screens::Help;
+
+pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Help) {
+    let columns = (area.width / 70).max(1);
+    let (width, page) = (area.width / columns, usize::from(area.height * columns));
+    let lines = lines(usize::from(width).saturating_sub(2));
+    let top = screen.place.top.min(lines.len().saturating_sub(page));
+    (canvas.drawn.rows, canvas.drawn.page) = (top..top + page, page);
+    let rows = (0..columns).flat_map(|_| area.cut_left(width).rows());
+    rows.zip(lines.into_iter().skip(top)).for_each(|(row, line)| canvas.line(row, line));
+}
+
+fn lines(width: usize) -> Vec<Line<'static>> {
+    let (mut lines, key_width) = (Vec::new(), if width < 60 { 10 } else { 20 });
+    for section in TABLE {
+        if !section.title.is_empty() {
+            lines.extend([Line::default(), section.title.bold().into()]);
+        }
+        for binding in section.bindings {
+            let mut keys = text::wrap(binding.keys, key_width - 1).take(1);
+            for row in text::wrap(binding.help, width.saturating_sub(key_width)) {
+                let keys = format!("{:<key_width$}", keys.next().unwrap_or_default());
+                lines.push(vec![keys.fg(ACCENT), row.into()].into());
+            }
+        }
+    }
+    lines.split_off(1)
+}

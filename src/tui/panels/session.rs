@@ -1,0 +1,127 @@
+//! One session: its chart, and its turns, findings or subagents.
+
+use ratatui::layout::Rect;
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+
+use super::{NARROW, growth, overview};
+use crate::context::{Conversation, Finding, ModelName, Turn};
+use crate::format;
+use crate::monitor::Opened;
+use crate::tui::paint::text::{dotted, fit_path};
+use crate::tui::paint::theme::{GOOD, WARNING};
+use crate::tui::paint::{Canvas, Cut};
+use crate::tui::screens::{Session, SessionTab};
+use crate::tui::world::World;
+
+pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Session, opened: &Opened, world: &World) {
+    let (conversation, is_tall) = (opened.conversation(), area.height >= 24);
+    overview::draw(
+        canvas,
+        area.cut_top(if is_tall { overview::HEIGHT + 1 } else { 2 }),
+        &opened.row,
+        Style::new(),
+        world.now,
+    );
+    let Some(request) = screen.request_in(conversation) else { return canvas.remark(area, "No request yet.") };
+    growth::draw(canvas, area.cut_top((area.height * 2 / 5).min(16)), opened, Some(request));
+    canvas.line(area.cut_top(1 + u16::from(is_tall)), under_cursor(opened, request, area.width));
+    if let Some(mut pane) = canvas.side_pane(&mut area) {
+        canvas.line(pane.cut_top(2), format!("Request {}", request + 1).bold());
+        canvas.legend(&mut pane, &conversation.requests[request].composition);
+        pane.cut_top(1);
+        for note in overview::notes(&opened.row, NARROW, world.now) {
+            canvas.paragraph(&mut pane, &note, Style::new().dim());
+        }
+    }
+    let counts =
+        [("turns", conversation.turns.len()), ("findings", opened.findings.len()), ("subagents", opened.agents.len())];
+    canvas.tabs(&mut area, &counts.map(|(name, count)| format!("{name} {count}")), screen.tabs.index);
+    match screen.tabs.current() {
+        SessionTab::Turns => {
+            let marks = world.marks.of(&screen.target);
+            canvas.list(area, screen.turns.place, 1, |canvas, row, index, style| {
+                let turn = &conversation.turns[index];
+                let is_marked =
+                    marks.is_some_and(|marks| conversation.items_of(turn).any(|item| marks.contains(&item.id)));
+                self::turn(canvas, row, conversation, turn, is_marked, style);
+            });
+        }
+        SessionTab::Findings => findings(canvas, area, screen, opened),
+        SessionTab::Agents if opened.agents.is_empty() => canvas.remark(area, "No subagents."),
+        SessionTab::Agents => canvas.list(area, screen.agents.place, 2, |canvas, mut area, index, style| {
+            let (agent, is_last) = (&opened.agents[index], index + 1 == opened.agents.len());
+            let (mut name, mut gauge) = (area.cut_top(1), area);
+            canvas.left(&mut name, if is_last { "└" } else { "├" }.dim());
+            canvas.right(&mut name, overview::state(agent, world.now));
+            canvas.line(
+                name,
+                vec![format!("{} ", ModelName::short(agent.model())).dim(), Span::styled(&agent.digest.title, style)],
+            );
+            canvas.left(&mut gauge, if is_last { " " } else { "│" }.dim());
+            overview::gauge(canvas, gauge, agent);
+        }),
+    }
+}
+
+fn under_cursor(opened: &Opened, index: usize, width: u16) -> Line<'static> {
+    let conversation = opened.conversation();
+    let request = &conversation.requests[index];
+    let left = conversation.turns_left(&opened.row.summary.window).filter(|_| index + 1 == conversation.requests.len());
+    let marks =
+        conversation.marks.iter().filter(|mark| mark.request == index).map(|mark| mark.kind.describe().fg(WARNING));
+    let rebuild = opened.rebuilds.iter().find(|rebuild| rebuild.request == index);
+    let facts = [
+        format!("{}{}/{}", if width >= NARROW { "request " } else { "" }, index + 1, conversation.requests.len())
+            .into(),
+        format::tokens(request.context()).bold(),
+        left.map(|turns| format!("~{} left", format::count(turns as usize, "turn"))).unwrap_or_default().into(),
+    ];
+    let rebuild = rebuild.map(|rebuild| {
+        format!("cache rebuilt: {}", format::variant_name(&rebuild.cause).replace('_', " ")).fg(WARNING)
+    });
+    dotted(facts.into_iter().chain(marks).chain(rebuild).chain([format::local_time(request.time()).dim()]), width)
+}
+
+fn turn(canvas: &mut Canvas, mut row: Rect, conversation: &Conversation, turn: &Turn, is_marked: bool, style: Style) {
+    let (context, is_wide) = (conversation.last_request_of(turn).context(), row.width >= NARROW);
+    let before = turn.requests.start.checked_sub(1).map_or(0, |previous| conversation.requests[previous].context());
+    let change = format!("{}{}", if context < before { '-' } else { '+' }, format::tokens(context.abs_diff(before)));
+    if is_wide {
+        canvas.right(&mut row, format!("{:>7}", format::tokens(context)).dim());
+    }
+    canvas.right(
+        &mut row,
+        Span::styled(format!("{change:>7}"), if context < before { Style::new().fg(GOOD) } else { Style::new() }),
+    );
+    let digits = conversation.turn_count().to_string().len();
+    canvas.left(&mut row, format!("{:>digits$}", turn.number).dim());
+    if is_wide {
+        canvas.left(&mut row, format::local_time(turn.time).split_once(' ').unwrap_or_default().1.dim());
+    }
+    let mark = if is_marked { "✓ ".fg(GOOD) } else { Span::default() };
+    let rewound = if turn.rewound { "(rewound) ".dim() } else { Span::default() };
+    canvas.line(row, vec![mark, rewound, Span::styled(&turn.label, style)]);
+}
+
+fn findings(canvas: &mut Canvas, mut area: Rect, screen: &Session, opened: &Opened) {
+    let Some(selected) = screen.finding(opened) else {
+        return canvas.remark(area, "Nothing stands out in this context.");
+    };
+    if area.height > 4 {
+        let fix = if selected.fix.is_empty() { "" } else { " Press e to evict it." };
+        canvas.remark(
+            area.cut_bottom(if area.width < NARROW { 3 } else { 2 }),
+            &format!("{}{fix}", selected.rule.advice()),
+        );
+    }
+    canvas.list(area, screen.findings.place, 1, |canvas, row, index, style| {
+        finding(canvas, row, &opened.findings[index], style)
+    });
+}
+
+pub fn finding(canvas: &mut Canvas, mut row: Rect, finding: &Finding, style: Style) {
+    canvas.right(&mut row, format!("{:>7}", finding.tokens));
+    canvas.left(&mut row, finding.rule.title().fg(WARNING));
+    canvas.line(row, Span::styled(fit_path(&finding.subject, row.width), style));
+}
