@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::{Global, output};
 use crate::actions::summaries;
-use crate::client::{hooks, model};
+use crate::client::{TRANSCRIPT_LAG, hooks, model};
 use crate::session::Session;
 
 /// Handle the settings hook event on standard input
@@ -33,6 +33,7 @@ impl Hook {
 
 impl Summarise {
     pub fn run(self, global: &Global) -> Result<()> {
+        std::thread::sleep(TRANSCRIPT_LAG);
         let app = global.app()?;
         summaries::catch_up(&app, &Session::open(&app, &self.session)?)
     }

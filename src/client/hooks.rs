@@ -64,7 +64,9 @@ fn hand_over(app: &App, event: &Event, cleared: Option<&str>) -> Result<Option<V
 fn start_summaries(app: &App, session: &str) -> Result<()> {
     // A busy store only puts the calls off until the next turn.
     app.store.never_wait()?;
-    let Ok(Some(indexed)) = session::find_exact(app, session) else { return Ok(()) };
+    let Ok(Some(mut indexed)) = session::find_exact(app, session) else { return Ok(()) };
+    // The turn that has just ended may not be in the transcript yet.
+    indexed.digest.turns += 1;
     if !summaries::may_be_due(app, &indexed)? {
         return Ok(());
     }

@@ -7,3 +7,6 @@ pub mod live;
 pub mod mcp;
 pub mod model;
 pub mod tools;
+
+/// The longest that a transcript is waited for. The client writes it in batches, a tenth of a second apart.
+pub const TRANSCRIPT_LAG: std::time::Duration = std::time::Duration::from_secs(1);

@@ -64,9 +64,7 @@ fn a_client_without_mods_takes_scripted_turns() {
 fn a_paused_api_keeps_the_client_in_mid_turn() {
     let world = World::new();
     let client = world.client(&[]);
-    world.api.pause();
-    client.submit(&prompt("slow", &[Step::bash("true")]));
-    client.wait_for_request(0);
+    client.start_turn(&prompt("slow", &[Step::bash("true")]));
     client.submit("typed meanwhile");
     world.api.resume();
     let last = client.finish_turn(0);

@@ -1,6 +1,6 @@
 // What the mod and `throughline-top bridge` say to each other. The other half is src/client/live/protocol.rs.
 
-import type { Message, RateLimit, ToolSpec } from "claude-code";
+import type { Message, RateLimit, ToolContent, ToolSpec } from "claude-code";
 
 export const PROTOCOL = 1;
 
@@ -38,7 +38,7 @@ export type Outline = {
 /** Each call's arguments and its reply. */
 export type Calls = {
   start: [object, { tools: ToolSpec[] }];
-  tool: [{ name: string; input: object }, string];
+  tool: [{ name: string; input: object }, ToolContent];
   handoff: [{ cleared: string | undefined }, Handoff];
   check: [{ figures: Figures }, { request: Request | null; checkAt: number | null; summarise: boolean }];
   job: [{ finished?: { id: unknown; text: string; model: string | undefined; usage: unknown } }, Job | null];

@@ -12,6 +12,8 @@ declare module "claude-code" {
   export type Compaction = { trigger: string; agentId?: string; instructions?: string; messages: readonly Message[] };
   export type Compacted = { messages: Message[] } | { skip: string };
   export type RateLimit = { kind: string; percentUsed: number; resetsAt?: string };
+  /** Text, or the API's content blocks. */
+  export type ToolContent = string | object[];
   export type ToolSpec = { name: string; description: string; inputSchema: object; isDeferred?: boolean };
 
   type Usage = {
@@ -54,7 +56,7 @@ declare module "claude-code" {
     "prompt.submit": [object, object];
     "turn.start": [{ agentId?: string }, object];
     "turn.complete": [{ agentId?: string }, object];
-    "tool.call": [{ tool: string; tool_use_id: string; agentId?: string }, { result: string } | { deny: string }];
+    "tool.call": [{ tool: string; tool_use_id: string; agentId?: string }, { result: ToolContent } | { deny: string }];
   };
   type Handler<Name extends keyof Events> = (
     $: Engine,

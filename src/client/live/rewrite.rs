@@ -11,14 +11,12 @@ use super::protocol::{NewRow, Outline, Pending, Request, Rewrite, Ticket};
 use super::rows::rows;
 use crate::actions::{self, Outcome, autopilot};
 use crate::app::App;
-use crate::client::copy;
+use crate::client::{TRANSCRIPT_LAG, copy};
 use crate::memory::Plan;
 use crate::session::{self, Session};
 use crate::store::Route;
 use crate::transcript::{Body, Cursor, Thread, read_entries};
 
-/// The client writes its transcript in batches, a tenth of a second apart.
-const TRANSCRIPT_LAG: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(5);
 /// A mod gets 4 MiB of a program's output, and the ticket needs room too.
 const MOST_ROW_BYTES: usize = 3 << 20;

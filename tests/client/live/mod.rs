@@ -1,4 +1,10 @@
 //! The live and copy routes, with the real client.
 
-mod evict;
+mod copy;
+mod faults;
+mod figures;
+mod in_place;
+mod races;
+mod recall;
+mod relay;
 mod scene;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::rig::client::Client;
 use crate::rig::request::Request;
@@ -10,29 +10,43 @@ use crate::rig::script::{Step, prompt};
 use crate::rig::world::World;
 
 pub const BULK: &str = "a line of the long log";
-pub const WRITTEN: &str = "a line of the written file";
+const WRITTEN: &str = "a line of the written file";
 const TYPED: &str = "typed in mid-turn";
 const ROOT_RULE: &str = "Run the tests before you commit.";
 const NESTED_RULE: &str = "Logs are kept in UTC.";
 
-pub fn installed() -> World {
+/// Evictions in it keep no tool I/O.
+pub fn without_plugin() -> World {
     let world = World::new();
-    world.write("CLAUDE.md", ROOT_RULE);
+    world.configure("[evict]\nkeep_tokens = 0\n");
+    world
+}
+
+pub fn installed() -> World {
+    let world = without_plugin();
     world.run(&["install"]).ok();
     world
 }
 
+/// One turn that reads the long log. Returns the session.
+pub fn read_log(world: &World, client: &Client) -> String {
+    assert!(client.say(&prompt("first", &[reading_the_log(world)])).contains(BULK));
+    client.session()
+}
+
+fn reading_the_log(world: &World) -> Step {
+    Step::read(&world.write("logs/server.log", format!("{BULK}\n").repeat(1900)))
+}
+
 /// Three turns: parallel calls under a nested CLAUDE.md, a message typed in mid-turn, and a bulky input.
-pub fn work(world: &World, client: &Client) -> Arc<Request> {
+pub fn work(world: &World) -> (Client<'_>, Arc<Request>) {
+    world.write("CLAUDE.md", ROOT_RULE);
     world.write("logs/CLAUDE.md", NESTED_RULE);
-    let log = world.write("logs/server.log", format!("{BULK}\n").repeat(1900));
-    let before = client.requests().len();
-    world.api.pause();
-    client.submit(&prompt("first", &[Step::bash("echo small").and(Step::read(&log))]));
-    client.wait_for_request(before);
+    let client = world.client(&[]);
+    let turn = client.start_turn(&prompt("first", &[Step::bash("echo small").and(reading_the_log(world))]));
     client.submit(TYPED);
     world.api.resume();
-    client.finish_turn(before);
+    client.finish_turn(turn);
     let file = json!({"file_path": world.project.join("out.txt"), "content": format!("{WRITTEN}\n").repeat(200)});
     world.api.queue([
         Step::call("Write", file).and(Step::bash("seq 6000")),
@@ -41,32 +55,27 @@ pub fn work(world: &World, client: &Client) -> Arc<Request> {
     ]);
     client.say("second");
     let last = client.say("third");
-    assert!(last.contains(BULK) && last.contains(WRITTEN));
-    assert_words_kept(&last);
-    last
+    assert_whole(&last);
+    (client, last)
 }
 
 #[track_caller]
-pub fn assert_words_kept(request: &Request) {
-    let text = request.text();
-    for words in ["first ;;", "Written.", "second", "third"] {
-        assert!(text.contains(words), "{words:?} is gone from:\n{text}");
-    }
-    for words in [TYPED, ROOT_RULE, NESTED_RULE] {
-        assert_eq!(text.lines().filter(|line| *line == words).count(), 1, "{words:?} must be there once in:\n{text}");
-    }
+pub fn assert_whole(request: &Request) {
+    assert!(request.contains(BULK) && request.contains(WRITTEN), "tool I/O is missing");
+    assert_words_kept(request);
 }
 
 #[track_caller]
 pub fn assert_evicted(request: &Request) {
-    assert!(!request.contains(BULK), "the log is still sent:\n{}", request.text());
+    assert!(!request.contains(BULK) && !request.contains(WRITTEN), "tool I/O is still sent");
     assert_words_kept(request);
 }
 
-/// Runs `evict`, `compact` or `undo`, which must take `route`.
 #[track_caller]
-pub fn act(world: &World, command: &[&str], route: &str) -> Value {
-    let outcome = world.run(&[command, &["--json"]].concat()).json();
-    assert_eq!(outcome["route"], route, "{outcome:#}");
-    outcome
+fn assert_words_kept(request: &Request) {
+    let text = request.text();
+    assert!(text.contains("first ;; CALL Bash"), "the first prompt is gone from:\n{text}");
+    for words in ["Done with first.", "second", "Written.", "third", TYPED, ROOT_RULE, NESTED_RULE] {
+        assert_eq!(text.lines().filter(|line| *line == words).count(), 1, "{words:?} must be there once in:\n{text}");
+    }
 }

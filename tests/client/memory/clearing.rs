@@ -1,3 +1,5 @@
+//! Memory across `/clear`, and armed hand-offs.
+
 use super::*;
 use crate::rig::world::WITHOUT_MODS;
 
@@ -15,9 +17,9 @@ fn clears_accumulate_stay_apart_and_can_be_blank(world: &World) {
     }
     first.terminal.wait_until("both to be cleared", |_| first.session() != before[0] && second.session() != before[1]);
     assert_eq!(verbatim(&second.say("Go on")), [2]);
+    second.terminal.wait_for("carried over 1 turn");
     let inherited = work(world, &first, 3..=3);
     assert!(verbatim(&inherited) == [1] && !inherited.contains(&secret(1)));
-    first.terminal.wait_for("carried over 1 turn");
 
     first.clear();
     assert_eq!(verbatim(&first.say("Go on")), [1, 3]);

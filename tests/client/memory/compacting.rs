@@ -1,3 +1,5 @@
+//! `compact`, by every strategy and both routes.
+
 use super::*;
 use crate::rig::api::SideReply;
 
@@ -21,7 +23,7 @@ fn fifty_turns_lose_nine_tenths_to_compact_and_to_clear() {
         assert_eq!(verbatim(request), (first..=50).collect::<Vec<_>>());
         assert!(!has_tool_output(request) && request.contains("1. Prompt-1 "));
     };
-    assert_eq!(world.run(&["compact", &client.session(), "--json"]).json()["route"], "live");
+    world.act(&["compact", &client.session()], "live");
     check("compact", &client.say("Go on"), 31);
     client.clear();
     client.terminal.wait_for("carried over 51 turns");
@@ -32,7 +34,7 @@ fn fifty_turns_lose_nine_tenths_to_compact_and_to_clear() {
 #[test]
 fn every_strategy_is_accepted_survives_resume_and_can_be_undone_by_both_routes() {
     let world = World::new();
-    configure(&world, "[memory]\nturns = 2\nrelevant_tokens = 0\n");
+    world.configure("[memory]\nturns = 2\nrelevant_tokens = 0\n");
     world.api.on_side_request(|_| SideReply::Text("A rolling summary.".into()));
     world.run(&["install"]).ok();
     for (strategy, kept, memory) in [
@@ -45,9 +47,7 @@ fn every_strategy_is_accepted_survives_resume_and_can_be_undone_by_both_routes()
             let original = past_session(&world, 8);
             let act = |id: &str, args: &[&str]| {
                 let client = (route == "live").then(|| world.client(&["--resume", id]));
-                let outcome = world.run(&[args, &[id, "--json"]].concat()).json();
-                assert_eq!(outcome["route"], route, "{strategy} {args:?}: {outcome}");
-                let id = outcome["session"].as_str().unwrap().to_owned();
+                let id = world.act(&[args, &[id]].concat(), route).session;
                 if let Some(client) = client {
                     client.say("In place");
                     client.quit();
@@ -68,13 +68,13 @@ fn every_strategy_is_accepted_survives_resume_and_can_be_undone_by_both_routes()
 #[test]
 fn compacting_a_running_session_again_and_again_loses_no_turn() {
     let world = installed(World::new());
-    configure(&world, "[memory]\nturns = 2\nsummaries = \"local\"\n");
+    world.configure("[memory]\nturns = 2\nsummaries = \"local\"\n");
     let client = world.client(&[]);
     for round in 0..3 {
         work(&world, &client, round * 3 + 1..=round * 3 + 3);
-        assert_eq!(world.run(&["compact", &client.session(), "--json"]).json()["route"], "live");
+        world.act(&["compact", &client.session()], "live");
     }
-    world.api.queue([Step::call("mcp__throughline-top__recall", serde_json::json!({"turn": "2"}))]);
+    world.api.queue([Step::ours("recall", serde_json::json!({"turn": "2"}))]);
     let last = client.say("Go on");
     assert_eq!(verbatim(&last), [2, 8, 9]);
     assert!(last.contains(&secret(2)) && (1..=7).all(|turn| last.contains(&format!("\n{turn}. Prompt-{turn} "))));

@@ -4,23 +4,16 @@ mod clearing;
 mod compacting;
 mod summaries;
 
-use std::fs;
 use std::ops::RangeInclusive;
-
-use throughline_top::transcript::synthetic::Script;
 
 use crate::rig::client::Client;
 use crate::rig::request::Request;
 use crate::rig::script::Step;
 use crate::rig::world::World;
 
-fn configure(world: &World, toml: &str) {
-    world.write(world.home.join(".config/throughline-top/config.toml"), toml);
-}
-
 /// With the plugin, and no summary calls.
 fn installed(world: World) -> World {
-    configure(&world, "[memory]\nsummaries = \"local\"\n");
+    world.configure("[memory]\nsummaries = \"local\"\n");
     world.run(&["install"]).ok();
     world
 }
@@ -52,17 +45,12 @@ fn work(world: &World, client: &Client, turns: RangeInclusive<usize>) -> std::sy
 
 /// A stopped session with the same words, written without the client, which is far quicker.
 fn past_session(world: &World, turns: usize) -> String {
-    let id = uuid::Uuid::new_v4().to_string();
-    let start = throughline_top::clock::now() - throughline_top::clock::HOUR;
-    let mut script = Script::new(&id, world.project.to_str().unwrap(), "claude-opus-4-7", start);
+    let mut script = world.script("claude-opus-4-7");
     for turn in 1..=turns {
         let input = serde_json::json!({"command": format!("cat part{turn}.txt")});
         script.prompt(&asked(turn)).call("Bash", input, &secret(turn).repeat(100)).reply(&answered(turn));
     }
-    let path = world.transcript(&id);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, script.take()).unwrap();
-    id
+    world.save(&mut script)
 }
 
 /// The turns whose prompt and reply the request holds to the character.

@@ -1,3 +1,5 @@
+//! The calls that write lines and rolling summaries.
+
 use super::*;
 use crate::rig::api::SideReply;
 use crate::rig::request::Kind;
@@ -58,7 +60,7 @@ fn compacting_does_not_wait_for_a_line_that_never_comes() {
     let client = world.client(&["--resume", &past_session(&world, 22)]);
     client.say("Go on");
     client.terminal.wait_until("a summary call", |_| !world.api.requests_of(Kind::Side).is_empty());
-    assert_eq!(world.run(&["compact", &client.session(), "--json"]).json()["route"], "live");
+    world.act(&["compact", &client.session()], "live");
     assert!(client.say("Go on").contains("3. Prompt-3 "));
 }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
@@ -148,8 +149,15 @@ impl State {
         let headers: Headers =
             headers.map(|header| (header.field.to_string().to_lowercase(), header.value.to_string())).collect();
         let kind = Kind::of(&body, &headers);
-        let mut request =
-            Request { kind, body, headers, refusal: None, usage: Usage::default(), response: Value::Null };
+        let mut request = Request {
+            kind,
+            received: Instant::now(),
+            body,
+            headers,
+            refusal: None,
+            usage: Usage::default(),
+            response: Value::Null,
+        };
         let answer = self.answer(&mut request);
         self.requests.push(Arc::new(request));
         match (answer, &mut self.withheld) {

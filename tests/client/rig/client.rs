@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -33,6 +34,11 @@ impl World {
         let client = Client { terminal: Terminal::spawn(&command, 140, 45), world: self, tag };
         client.terminal.wait_until("the input box", |screen| input_box(screen).is_some());
         client.wait_until_idle();
+        if self.plugin().join("hooks").exists() {
+            client.terminal.wait_until("the mod to listen", |_| {
+                fs::metadata(self.mailbox_file(&client.session(), "listening")).is_ok_and(|file| file.len() > 0)
+            });
+        }
         client
     }
 }
@@ -46,9 +52,9 @@ impl Client<'_> {
         self.finish_turn(before)
     }
 
-    /// Types a prompt or a slash command and presses Enter, without waiting for an answer.
+    /// Types a prompt or a slash command and presses Enter, without waiting for an answer. Returns when it did.
     #[track_caller]
-    pub fn submit(&self, text: &str) {
+    pub fn submit(&self, text: &str) -> Instant {
         let typed: Vec<_> = text.split_whitespace().flat_map(str::chars).collect();
         let end: String = typed[typed.len().saturating_sub(ECHO_CHARS)..].iter().collect();
         let in_box =
@@ -60,8 +66,20 @@ impl Client<'_> {
         }
         // An Enter that arrives together with the text would count as part of a paste.
         self.terminal.wait_until("the typed text", in_box);
+        let pressed = Instant::now();
         self.terminal.send(ENTER);
         self.terminal.wait_until("the input to be taken", |screen| !in_box(screen));
+        pressed
+    }
+
+    /// Starts a turn that goes no further until the API is resumed. Pass the result to [`Self::finish_turn`].
+    #[track_caller]
+    pub fn start_turn(&self, prompt: &str) -> usize {
+        let before = self.requests().len();
+        self.world.api.pause();
+        self.submit(prompt);
+        self.wait_for_request(before);
+        before
     }
 
     /// Waits for a turn to end after this client's first `before` requests, and to reach the
@@ -131,6 +149,12 @@ impl Client<'_> {
     pub fn quit(self) {
         self.submit("/exit");
         assert_eq!(self.terminal.wait_for_exit(), 0, "the client exits cleanly");
+    }
+
+    /// Sends a signal, such as `KILL`.
+    #[track_caller]
+    pub fn signal(&self, name: &str) {
+        self.world.shell(&format!("kill -{name} {}", self.terminal.pid()));
     }
 
     /// `None` before the client has written it, and while it rewrites it.

@@ -1,6 +1,7 @@
 //! Runs the real client and the product in a scratch home, against a mock of the Messages API.
 //!
 //! - [`world`], [`process`], [`client`]: the scratch home, and the programs that run in it.
+//! - [`product`]: setting the product up, and acting with it.
 //! - [`api`], [`wire`], [`request`]: the mock, its HTTP, and what it keeps of each request.
 //! - [`script`]: what the mock model does.
 //! - [`rules`], [`thinking`], [`tokens`], [`cache`]: what the real API refuses, counts and caches.
@@ -10,6 +11,7 @@ pub mod cache;
 pub mod client;
 pub mod content;
 pub mod process;
+pub mod product;
 pub mod request;
 pub mod rules;
 pub mod script;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -45,6 +46,7 @@ impl Kind {
 
 pub struct Request {
     pub kind: Kind,
+    pub received: Instant,
     pub body: Value,
     pub headers: Headers,
     /// Why the API's rules refused it. A failure that a test asked for is not a refusal.

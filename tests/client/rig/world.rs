@@ -19,7 +19,6 @@ pub const DEFAULT_CLIENT: &str = "2.1.358";
 pub const OLDEST_WITH_MODS: &str = "2.1.287";
 pub const WITHOUT_MODS: &str = "2.1.240";
 
-const PRODUCT: &str = env!("CARGO_BIN_EXE_throughline-top");
 /// The client knows an approved key by its last 20 characters.
 const PLACEHOLDER_KEY: &str = "placeholder-mock-key";
 
@@ -68,7 +67,7 @@ impl World {
             _root: root,
         };
         std::os::unix::fs::symlink(installed_client(version), world.bin.join("claude")).unwrap();
-        std::os::unix::fs::symlink(PRODUCT, world.bin.join("throughline-top")).unwrap();
+        std::os::unix::fs::symlink(product(), world.bin.join("throughline-top")).unwrap();
         world.set_default_env();
         world.skip_onboarding();
         world
@@ -109,12 +108,18 @@ impl World {
     /// Runs the product as a command.
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> Output {
-        process::run(&mut self.command(PRODUCT, args), "")
+        process::run(&mut self.command(product(), args), "")
+    }
+
+    /// Runs a shell line that must succeed.
+    #[track_caller]
+    pub fn shell(&self, line: &str) -> String {
+        process::run(&mut self.command("/bin/sh", &["-c", line]), "").ok()
     }
 
     /// Opens the product in a terminal.
     pub fn tui(&self, args: &[&str]) -> Terminal {
-        Terminal::spawn(&self.command(PRODUCT, args), 120, 40)
+        Terminal::spawn(&self.command(product(), args), 120, 40)
     }
 
     /// Runs `claude -p` and returns its JSON report, with `result`, `session_id` and `modelUsage`.
@@ -157,6 +162,16 @@ impl World {
         });
         self.write(self.config.join(".claude.json"), state.to_string());
     }
+}
+
+/// `THROUGHLINE_BINARY` names another build, such as a release one for timings.
+pub fn product() -> PathBuf {
+    path_from_env("THROUGHLINE_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_throughline-top").into())
+}
+
+pub fn path_from_env(name: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(env::var_os(name).filter(|path| !path.is_empty())?);
+    Some(path.canonicalize().unwrap_or_else(|error| panic!("{name} is {path:?}: {error}")))
 }
 
 fn require_isolation() {

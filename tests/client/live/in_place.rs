@@ -1,0 +1,121 @@
+//! Eviction in a running client.
+
+use super::scene::{self, BULK, assert_evicted, assert_whole};
+use crate::rig::api::LOSSY_SUMMARY;
+use crate::rig::request::Kind;
+use crate::rig::script::{Step, prompt};
+use crate::terminal::{ENTER, ESC};
+
+#[test]
+fn the_next_request_is_smaller_and_stays_so_after_a_resume() {
+    let world = scene::installed();
+    let (client, full) = scene::work(&world);
+    let session = client.session();
+    client.terminal.send("half typed");
+    client.terminal.wait_for("half typed");
+    assert_eq!(world.act(&["evict", &session], "live").session, session);
+    assert!(world.run(&["evict", &session]).ok().starts_with("Nothing to evict"));
+
+    let before = client.requests().len();
+    client.terminal.send(ENTER);
+    let slim = client.finish_turn(before);
+    assert_evicted(&slim);
+    assert!(slim.session() == session && slim.contains("half typed"));
+    let saved = full.usage.context() - slim.usage.context();
+    let measured = world.run(&["receipts", &session, "--json"]).json()[0]["measured_saving"].as_u64().unwrap();
+    assert!(saved > 20_000 && measured.abs_diff(saved) < saved / 20, "saved {saved}, and the receipt says {measured}");
+
+    client.quit();
+    assert_evicted(&world.ask("again", &["--resume", &session]));
+    world.api.assert_no_model_call();
+}
+
+#[test]
+fn each_undo_takes_back_one_eviction_and_keeps_the_turns_made_since() {
+    let world = scene::installed();
+    let (client, _) = scene::work(&world);
+    let session = client.session();
+    world.act(&["evict", &session], "live");
+    client.say(&prompt("fourth", &[Step::bash("seq 70000 71000")]));
+    world.act(&["evict", &session], "live");
+    let twice = client.say("fifth");
+    assert_evicted(&twice);
+    assert!(!twice.contains("70500"));
+
+    world.act(&["undo", &session], "live");
+    let once = client.say("sixth");
+    assert_evicted(&once);
+    assert!(once.contains("70500"));
+    world.act(&["undo", &session], "live");
+    let whole = client.say("seventh");
+    assert_whole(&whole);
+    assert!(whole.contains("70500") && whole.contains("Done with sixth."));
+    assert_eq!(whole.text().matches("/compact").count(), 1, "the rows that our command leaves do not pile up");
+    world.api.assert_no_model_call();
+}
+
+#[test]
+fn a_compaction_and_its_undo_keep_the_users_words_and_instructions() {
+    let world = scene::installed();
+    let (client, _) = scene::work(&world);
+    world.act(&["compact", &client.session()], "live");
+    assert_evicted(&client.say("fourth"));
+    world.act(&["undo", &client.session()], "live");
+    assert_whole(&client.say("fifth"));
+}
+
+#[test]
+fn during_a_turn_it_waits_for_the_end_or_an_interruption() {
+    for is_interrupted in [false, true] {
+        let world = scene::installed();
+        let client = world.client(&[]);
+        let session = scene::read_log(&world, &client);
+        let turn = client.start_turn(&prompt("slow", &[Step::bash("seq 70000 71000")]));
+        assert!(world.run(&["evict", &session]).ok().starts_with("Waiting for the turn to end"));
+        if is_interrupted {
+            client.terminal.send(ESC);
+            client.wait_until_idle();
+            world.api.resume();
+        } else {
+            world.api.resume();
+            assert!(client.finish_turn(turn).contains(BULK), "the turn itself is left alone");
+        }
+        client.terminal.wait_until("the receipt", |_| {
+            world.run(&["receipts", &session, "--json"]).json()[0]["state"] == "applied"
+        });
+        let next = client.say("next");
+        assert!(!next.contains(BULK) && !next.contains("70500") && next.contains("Done with first."));
+        world.api.assert_no_model_call();
+    }
+}
+
+#[test]
+fn a_compact_that_the_user_types_stays_the_clients() {
+    let world = scene::installed();
+    let client = world.client(&[]);
+    let session = scene::read_log(&world, &client);
+    client.submit("/compact");
+    client.terminal.wait_for("Compacted");
+    assert!(client.say(&prompt("second", &[Step::bash("seq 70000 71000")])).contains(LOSSY_SUMMARY));
+    assert_eq!(world.run(&["receipts", &session, "--json"]).json(), serde_json::json!([]));
+
+    world.act(&["evict", &session], "live");
+    let next = client.say("third");
+    assert!(next.contains(LOSSY_SUMMARY) && !next.contains("70500"));
+    assert_eq!(world.api.requests_of(Kind::Compaction).len(), 1);
+}
+
+#[test]
+fn e_and_u_are_pressed_in_the_real_interface() {
+    let world = scene::installed();
+    let (client, _) = scene::work(&world);
+    let tui = world.tui(&[]);
+    tui.wait_for("e frees");
+    tui.send("e");
+    tui.wait_until("the eviction", |screen| screen.contains("Evicted") && screen.contains("in the running session"));
+    assert_evicted(&client.say("fourth"));
+    tui.send("u");
+    tui.wait_for("Put back");
+    assert_whole(&client.say("fifth"));
+    world.api.assert_no_model_call();
+}
