@@ -1,6 +1,8 @@
 //! What the user can do. The TUI, the commands, the hooks and the mod all call these functions.
 
+pub mod archive;
 pub mod autopilot;
+pub mod export;
 pub mod facts;
 pub mod handoff;
 pub mod history;

@@ -117,7 +117,8 @@ impl Turns {
     }
 }
 
-fn moment(text: &str) -> Option<Range<Millis>> {
+/// A local day or minute, or an exact second.
+pub fn moment(text: &str) -> Option<Range<Millis>> {
     if let Ok(exact) = DateTime::parse_from_rfc3339(text) {
         return Some(exact.timestamp_millis()..exact.timestamp_millis() + 1_000);
     }

@@ -26,7 +26,7 @@ use crate::transcript::{Millis, one_line};
 pub use content::item;
 pub use find::{find, rank};
 pub use provenance::is_from_tool_output;
-pub use update::update;
+pub use update::{forget, update};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Scope {

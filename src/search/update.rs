@@ -1,6 +1,6 @@
 //! Brings the index up to date, reading only what is new. Nothing but a search ever calls this.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, ErrorKind};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -35,6 +35,26 @@ pub fn update(app: &App, scope: &Scope, mut progress: impl FnMut(Progress) -> Co
             .extend(Index::with(&app.paths.data_dir, |index, _| catch_up(app, index, &within, &mut progress))?);
     }
     Ok(problems)
+}
+
+/// Removes for good all that the index has of `sessions`, of facts, and of transcripts that have gone. The next
+/// update reads again whatever of it the store does not list as forgotten.
+pub fn forget(app: &App, sessions: &HashSet<&str>) -> Result<()> {
+    if !Index::exists(&app.paths.data_dir) {
+        return Ok(());
+    }
+    let must_go =
+        |source: &&Source| sessions.contains(&*source.session) || source.origin == Origin::Facts || is_gone(source);
+    Index::with(&app.paths.data_dir, |index, _| {
+        index.atomically(|| {
+            index.sources()?.iter().filter(must_go).try_for_each(|source| index.remove_source(source))
+        })?;
+        index.scrub()
+    })
+}
+
+fn is_gone(source: &Source) -> bool {
+    source.origin == Origin::Transcript && matches!(Path::new(&source.name).try_exists(), Ok(false))
 }
 
 /// Returns the files that could not be read.
@@ -72,7 +92,7 @@ impl Update<'_> {
                 changed.push((stamp.modified_nanos, self.job(path, text, known)?));
             }
         }
-        self.remove(known.into_values().filter(|source| matches!(Path::new(&source.name).try_exists(), Ok(false))))?;
+        self.remove(known.into_values().filter(is_gone))?;
         changed.sort_by_key(|(modified, _)| *modified);
         Ok(changed.into_iter().filter_map(|(_, job)| job).collect())
     }

@@ -126,7 +126,11 @@ impl Store {
 }
 
 fn unpack(data: &[u8], hash: [u8; 32]) -> Result<Content> {
+    Ok(serde_json::from_slice(&decompress(data, hash)?)?)
+}
+
+pub(super) fn decompress(data: &[u8], hash: [u8; 32]) -> Result<Vec<u8>> {
     let content = zstd::decode_all(data)?;
     ensure!(blake3::hash(&content) == hash, "its checksum differs");
-    Ok(serde_json::from_slice(&content)?)
+    Ok(content)
 }

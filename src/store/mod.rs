@@ -1,5 +1,6 @@
 //! SQLite: all SQL, the migrations and the blobs. Several processes use one store at once.
 
+pub mod archives;
 mod columns;
 mod files;
 mod items;

@@ -70,13 +70,19 @@ impl Index {
         open().with_context(|| format!("cannot open the search index {}", path.display()))
     }
 
+    /// Leaves no trace of removed documents in the file. FTS5 only marks them, until it merges.
+    pub fn scrub(&self) -> Result<()> {
+        self.0.execute("INSERT INTO words (words) VALUES ('optimize')", [])?;
+        self.0.scrub()
+    }
+
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.0.atomically(work)
     }
 }
 
 /// A database, its log and its shared memory.
-pub(super) fn files_of(database: &Path) -> [PathBuf; 3] {
+fn files_of(database: &Path) -> [PathBuf; 3] {
     ["", "-wal", "-shm"].map(|suffix| {
         let mut name = database.as_os_str().to_owned();
         name.push(suffix);
