@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::Integration;
@@ -52,6 +52,7 @@ pub fn write(root: &Path, record: &Record) -> Result<()> {
 
 /// A reader sees the old file or the new one. The file keeps its mode, and a link its target.
 pub fn replace(path: &Path, text: &str) -> Result<()> {
+    ensure_writable(path)?;
     let write = || -> Result<()> {
         let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
         let folder = path.parent().context("it has no folder")?;
@@ -59,13 +60,18 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         draft.write_all(text.as_bytes())?;
         if let Ok(old) = path.metadata() {
-            anyhow::ensure!(!old.permissions().readonly(), "it is read-only");
             draft.as_file().set_permissions(old.permissions())?;
         }
         draft.as_file().sync_all()?;
         Ok(draft.persist(path).map(drop)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A rename would replace even a read-only file.
+pub fn ensure_writable(path: &Path) -> Result<()> {
+    ensure!(!path.metadata().is_ok_and(|file| file.permissions().readonly()), "{} is read-only", path.display());
+    Ok(())
 }
 
 fn holds(path: &Path, text: &str) -> bool {

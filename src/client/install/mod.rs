@@ -98,14 +98,17 @@ pub fn install(paths: &Paths, root: &Path, options: Options) -> Result<Installed
         created_folders: earlier
             .as_ref()
             .map_or_else(|| missing_folders(&plugin), |earlier| earlier.created_folders.clone()),
+        created_settings: false,
         created_in_settings: Vec::new(),
     };
     let mut settings = None;
     if record.edits_settings() || earlier.as_ref().is_some_and(Record::edits_settings) {
         let settings = settings.insert(Settings::open(root)?);
         record.statusline |= settings.has_statusline();
-        settings.remove_ours(earlier.as_ref().map_or(&[], |earlier| &earlier.created_in_settings))?;
+        settings.remove_ours(earlier.as_ref().unwrap_or(&record))?;
+        record.created_settings = settings.is_ours;
         record.created_in_settings = settings.add_ours(&record)?;
+        files::ensure_writable(&settings.path)?;
     }
     Mailbox::in_data_dir(&paths.data_dir).create()?;
     // The record goes first, so that `uninstall` can finish whatever an interruption leaves.
@@ -121,7 +124,7 @@ pub fn uninstall(root: &Path) -> Result<bool> {
     let Some(record) = Record::read(root) else { return Ok(false) };
     if record.edits_settings() {
         let mut settings = Settings::open(root)?;
-        settings.remove_ours(&record.created_in_settings)?;
+        settings.remove_ours(&record)?;
         settings.save()?;
     }
     let plugin = files::folder(root);

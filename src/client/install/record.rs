@@ -18,7 +18,8 @@ pub struct Record {
     pub integration: Integration,
     pub statusline: bool,
     pub created_folders: Vec<PathBuf>,
-    /// The paths of the objects and lists that were not there before. The empty path is the file itself.
+    pub created_settings: bool,
+    /// The paths of the objects and lists that were not there before. The empty path is the outermost.
     pub created_in_settings: Vec<Vec<String>>,
 }
 

@@ -20,8 +20,8 @@ pub struct Settings {
     pub path: PathBuf,
     original: Option<String>,
     document: Document,
-    /// The file was made by us, and is to go unless something is added.
-    is_spent: bool,
+    /// There was no file before ours, so an empty one is to go.
+    pub is_ours: bool,
 }
 
 impl Settings {
@@ -32,7 +32,7 @@ impl Settings {
             read => Some(read.with_context(|| format!("cannot read {}", path.display()))?),
         };
         let document = Document { text: original.clone().unwrap_or_default() };
-        let settings = Self { path, is_spent: original.is_none(), original, document };
+        let settings = Self { path, is_ours: original.is_none(), original, document };
         if !settings.is_blank() {
             settings.document.has(&[]).with_context(|| settings.refusal())?;
         }
@@ -53,8 +53,9 @@ impl Settings {
         self.add(record).with_context(|| self.refusal())
     }
 
-    /// `created` is what [`Self::add_ours`] returned. Those of them that now hold more than ours stay.
-    pub fn remove_ours(&mut self, created: &[Vec<String>]) -> Result<()> {
+    /// What was created to hold the entries stays if it now holds more.
+    pub fn remove_ours(&mut self, record: &Record) -> Result<()> {
+        self.is_ours |= record.created_settings;
         if self.is_blank() {
             return Ok(());
         }
@@ -62,7 +63,7 @@ impl Settings {
         for event in EVENTS {
             self.document.remove(&["hooks", event], |_, group| is_our_hook(group))?;
         }
-        for path in created.iter().rev() {
+        for path in record.created_in_settings.iter().rev() {
             let path: Vec<&str> = path.iter().map(String::as_str).collect();
             if let Some((name, parent)) = path.split_last() {
                 self.document
@@ -71,15 +72,15 @@ impl Settings {
                 self.document.text = blank.to_owned();
             }
         }
-        self.is_spent = created.first().is_some_and(|path| path.is_empty()) && self.document.text.is_empty();
         Ok(())
     }
 
     pub fn save(&self) -> Result<()> {
+        let is_spent = self.is_ours && self.document.text.is_empty();
         match &self.original {
             Some(original) if *original == self.document.text => Ok(()),
-            None if self.is_spent => Ok(()),
-            Some(_) if self.is_spent => {
+            None if is_spent => Ok(()),
+            Some(_) if is_spent => {
                 fs::remove_file(&self.path).with_context(|| format!("cannot remove {}", self.path.display()))
             }
             _ => files::replace(&self.path, &self.document.text),
@@ -91,7 +92,6 @@ impl Settings {
         if record.edits_settings() && self.is_blank() {
             self.document.text.push_str(NEW_FILE);
             created.push(Vec::new());
-            self.is_spent = false;
         }
         if record.statusline {
             let is_free = !self.document.has(&[STATUS_LINE])?;
