@@ -71,9 +71,11 @@ pub struct Setup {
 
 impl Setup {
     pub fn load(paths: Paths) -> Result<Arc<Self>> {
-        let config = Config::load(&paths.config_file)?;
-        let models = Models::new(&config.models)?;
-        Ok(Arc::new(Self { paths, config, models }))
+        Self::new(Config::load(&paths.config_file)?, paths)
+    }
+
+    pub fn new(config: Config, paths: Paths) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { models: Models::new(&config.models)?, paths, config }))
     }
 }
 

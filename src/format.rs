@@ -1,6 +1,7 @@
 //! Figures and text as people read them, the same in the TUI and the commands.
 
 use chrono::{DateTime, Local};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::clock::{DAY, HOUR, MINUTE};
 use crate::transcript::Millis;
@@ -62,6 +63,22 @@ pub fn project_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
 }
 
+/// `label` within `width` cells. If it ends in a path, that loses its beginning, which says least.
+pub fn shorten(label: &str, width: u16) -> String {
+    let (name, path) = label.split_at(label.find(' ').map_or(0, |space| space + 1));
+    let is_path = !path.contains(' ') && path.contains(['/', '\\']) && name.width() < width.into();
+    let mut room = usize::from(width).saturating_sub(1 + if is_path { name.width() } else { 0 });
+    let fits = |character: &char| room.checked_sub(character.width().unwrap_or(0)).map(|left| room = left).is_some();
+    match is_path {
+        _ if label.width() <= width.into() => label.to_owned(),
+        true => format!(
+            "{name}…{}",
+            &path[path.len() - path.chars().rev().take_while(fits).map(char::len_utf8).sum::<usize>()..]
+        ),
+        false => label.chars().take_while(fits).chain(['…']).collect(),
+    }
+}
+
 pub fn short_id(session: &str) -> &str {
     session.get(..8).unwrap_or(session)
 }
@@ -99,6 +116,12 @@ mod tests {
     fn token_counts_round_into_the_next_unit() {
         let shown = [999, 1_000, 205_149, 999_960, 1_000_000].map(tokens);
         assert_eq!(shown, ["999", "1k", "205.1k", "1M", "1M"]);
+    }
+
+    #[test]
+    fn a_path_is_shortened_from_its_start_and_words_from_their_end() {
+        assert_eq!(shorten("Read /work/設計/notes.md", 18), "Read …計/notes.md");
+        assert_eq!(shorten("cat a/b and more", 8), "cat a/b…");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 pub mod archive;
 pub mod autopilot;
 pub mod export;
+pub mod doctor;
 pub mod facts;
 pub mod handoff;
 pub mod history;

@@ -6,9 +6,8 @@ use super::{Global, filter, output};
 use crate::actions::spending;
 use crate::format;
 use crate::spend::{Cause, CauseKind, Drain, Drains};
-use crate::transcript::one_line;
 
-const NAME_WIDTH: usize = 56;
+const NAME_WIDTH: u16 = 56;
 const EXAMPLES: &str = "\
 Examples:
   throughline-top drains --since 7d
@@ -49,7 +48,7 @@ impl Args {
         let row = |row: &Drain| {
             let lead =
                 row.lead.as_ref().map(|lead| format!("{} --turn {}", format::short_id(&lead.session), lead.turn));
-            let name = format!("  {}", shorten(&row.name));
+            let name = format!("  {}", format::shorten(&row.name, NAME_WIDTH));
             vec![name, format::dollars(row.cost_usd), share(row.cost_usd), lead.unwrap_or_default()]
         };
         let cause = |cause: &Cause| {
@@ -59,15 +58,6 @@ impl Args {
         };
         let total = vec!["Total".to_owned(), drains.totals.describe_cost()];
         output::table(&["CAUSE", ">COST", ">SHARE", "INSPECT"], drains.causes.iter().flat_map(cause).chain([total]))
-    }
-}
-
-/// A path says most at its end.
-fn shorten(name: &str) -> String {
-    let excess = name.chars().count().saturating_sub(NAME_WIDTH);
-    match excess > 0 && !name.contains(' ') {
-        true => one_line(&format!("…{}", name.chars().skip(excess + 1).collect::<String>()), NAME_WIDTH),
-        false => one_line(name, NAME_WIDTH),
     }
 }
 

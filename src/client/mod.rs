@@ -6,6 +6,7 @@ pub mod install;
 pub mod live;
 pub mod mcp;
 pub mod model;
+pub mod statusline;
 pub mod tools;
 
 /// The longest that a transcript is waited for. The client writes it in batches, a tenth of a second apart.

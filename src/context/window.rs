@@ -65,6 +65,17 @@ pub enum Level {
     Critical,
 }
 
+impl Level {
+    /// For those who see no colour.
+    pub fn cue(self) -> &'static str {
+        match self {
+            Self::Calm => "",
+            Self::Warning => "!",
+            Self::Critical => "!!",
+        }
+    }
+}
+
 impl Window {
     pub fn detect(evidence: &Evidence, models: &Models) -> Self {
         let model = models.get(evidence.model);

@@ -15,7 +15,6 @@ use crate::actions::reports::{self, Figures};
 use crate::app::{App, Paths, Setup};
 use crate::clock::{self, DAY, HOUR, MINUTE};
 use crate::config::{Config, Summaries};
-use crate::context::Models;
 use crate::memory::Author;
 use crate::session::{self, Session};
 use crate::spend::{Limit, Reading};
@@ -54,7 +53,7 @@ impl Stage {
         let root = folder.join("claude");
         let (data_dir, config_file) = (folder.join("data"), folder.join("config.toml"));
         let paths = Paths { claude_dirs: vec![root.clone()], client_default: root.clone(), data_dir, config_file };
-        let app = App::open(Setup { paths, models: Models::new(&config.models)?, config }.into())?;
+        let app = App::open(Setup::new(config, paths)?)?;
         let mut stage = Self { app, running: Vec::new(), turn: 34 };
 
         for day in 1..=13 {

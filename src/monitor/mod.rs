@@ -19,6 +19,7 @@ use anyhow::Result;
 
 pub use board::{Board, Focus, Opened, Row, Target};
 pub use tracker::Tracker;
+pub use watch::probe;
 
 use crate::app::App;
 use live::Message;

@@ -119,7 +119,9 @@ impl Tracker {
             return Ok(None);
         };
         let mut agents = Vec::new();
-        for agent in if target.agent.is_none() { app.store.subagents(summary.id())? } else { Vec::new() } {
+        let line =
+            summary.earlier.iter().rev().map(String::as_str).chain([summary.id()]).filter(|_| target.agent.is_none());
+        for agent in line.map(|id| app.store.subagents(id)).collect::<Result<Vec<_>>>()?.concat() {
             let mut agent = self.summarise(app, agent)?;
             if !self.add_detail(app, &mut agent)? && agent.is_live() {
                 self.want(&agent.indexed);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{self, Sender};
 
 use notify::event::{CreateKind, ModifyKind, RemoveKind};
 use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
@@ -104,4 +104,11 @@ impl Router {
             }
         }
     }
+}
+
+/// Why file events are not to be had, if they are not.
+pub fn probe(paths: &Paths) -> Option<String> {
+    let (history, wakes) = mpsc::channel();
+    Watches::new(paths, mpsc::channel().0, history).renew();
+    wakes.try_iter().find_map(|wake| if let Wake::Poll(cause) = wake { Some(cause) } else { None })
 }

@@ -8,7 +8,7 @@ use crate::app::{App, real_path};
 use crate::format;
 use crate::monitor::ingest;
 use crate::store::IndexedFile;
-use crate::transcript::{is_safe_id, locate};
+use crate::transcript::{is_safe_id, locate, subagents_of};
 
 /// The session with this id or unique prefix, read up to date. Does not scan the other transcripts.
 pub fn find(app: &App, prefix: &str) -> Result<IndexedFile> {
@@ -69,6 +69,15 @@ pub fn find_exact(app: &App, id: &str) -> Result<Option<IndexedFile>> {
         Some(file) => ingest::refresh_file(app, &file),
         None => Ok(None),
     }
+}
+
+/// A session's subagents, read up to date. Flat ones are known only once all transcripts have been scanned.
+pub fn subagents(app: &App, session: &IndexedFile) -> Result<Vec<IndexedFile>> {
+    for found in subagents_of(&session.file) {
+        // An unreadable one is counted by the scan.
+        let _ = ingest::refresh_file(app, &found.file);
+    }
+    app.store.subagents(&session.session)
 }
 
 /// Where the work of `session` goes on: in its newest copy, unless it has itself been used since.

@@ -5,6 +5,6 @@ mod instructions;
 mod loaded;
 mod summary;
 
-pub use find::{current, find, find_exact, find_id, newest_copy, project_at};
+pub use find::{current, find, find_exact, find_id, newest_copy, project_at, subagents};
 pub use loaded::Session;
 pub use summary::{Clients, Detail, State, Summary, list, set_window, window_of};

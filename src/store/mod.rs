@@ -55,6 +55,12 @@ impl Store {
         Ok(self.db.busy_timeout(std::time::Duration::ZERO)?)
     }
 
+    /// The first damage that SQLite finds in the file.
+    pub fn damage(&self) -> Result<Option<String>> {
+        let found: Vec<String> = self.all("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        Ok(found.first().filter(|found| *found != "ok").map(|found| crate::transcript::one_line(found, 120)))
+    }
+
     /// Changes whenever another connection commits.
     pub fn revision(&self) -> Result<i64> {
         Ok(self.db.pragma_query_value(None, "data_version", |row| row.get(0))?)

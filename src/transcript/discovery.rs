@@ -88,6 +88,11 @@ pub fn discover(roots: &[PathBuf]) -> Listing {
     listing
 }
 
+/// The transcripts in a session's own folder.
+pub fn subagents_of(session: &TranscriptFile) -> Vec<Found> {
+    walk(&session.root, &session.path.with_extension("")).files
+}
+
 fn walk(root: &Path, folder: &Path) -> Listing {
     let mut listing = Listing::default();
     for entry in WalkDir::new(folder).follow_links(true) {

@@ -26,7 +26,7 @@ pub use block::{Block, Content, Kind, ToolRef, one_line};
 pub use carried::carry;
 pub use copy::{Piece, write_copy};
 pub use digest::{Digest, Spent};
-pub use discovery::{Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact};
+pub use discovery::{Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact, subagents_of};
 pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, read_entries};
 pub use image::Image;
 pub use lines::{Cursor, MAX_LINE_BYTES};

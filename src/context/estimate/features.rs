@@ -5,7 +5,7 @@
 
 use crate::transcript::{Block, Kind};
 
-pub const CLASSES: usize = 10;
+const CLASSES: usize = 10;
 pub const PAIRS: usize = CLASSES * CLASSES;
 /// The pairs, then the framing of a result, of a call and of any other block.
 pub const TEXT_FEATURES: usize = PAIRS + 3;

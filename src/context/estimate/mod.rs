@@ -7,7 +7,7 @@
 mod features;
 mod rates;
 
-pub use features::{CLASSES, Features, PAIRS, Rates, TEXT_FEATURES};
+pub use features::{Features, PAIRS, Rates, TEXT_FEATURES};
 
 use super::ModelName;
 use crate::transcript::{Block, Kind};

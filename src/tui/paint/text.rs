@@ -1,10 +1,8 @@
 //! Fitting text to a width in terminal cells.
 
-use std::borrow::Cow;
-
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 /// The bytes of `text` that make its first row: up to a space where there is one, and never none.
 pub fn first_row(text: &str, width: usize) -> usize {
@@ -30,20 +28,6 @@ pub fn wrap(mut text: &str, width: usize) -> impl Iterator<Item = &str> {
     })
 }
 
-/// A label whose last word is a path loses the path's beginning, because its end says more.
-pub fn fit_path(label: &str, width: u16) -> Cow<'_, str> {
-    let (name, path) = label.split_at(label.find(' ').map_or(0, |space| space + 1));
-    let mut room = usize::from(width).saturating_sub(name.width() + 1);
-    if label.width() <= width.into() || path.contains(' ') || !path.contains(['/', '\\']) {
-        return label.into();
-    }
-    let fits = |(_, character): &(usize, char)| {
-        room.checked_sub(character.width().unwrap_or(0)).map(|left| room = left).is_some()
-    };
-    let start = path.char_indices().rev().take_while(fits).last().map_or(path.len(), |(start, _)| start);
-    format!("{name}…{}", &path[start..]).into()
-}
-
 /// As many of `facts` as fit, with dots between them.
 pub fn dotted<'a>(facts: impl IntoIterator<Item = Span<'a>>, width: u16) -> Line<'a> {
     let mut line = Line::default();
@@ -64,6 +48,5 @@ mod tests {
     #[test]
     fn wide_characters_take_two_cells() {
         assert_eq!(wrap("接続 失敗した", 5).collect::<Vec<_>>(), ["接続", "失敗", "した"]);
-        assert_eq!(fit_path("Read /work/設計/notes.md", 18), "Read …計/notes.md");
     }
 }

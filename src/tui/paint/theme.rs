@@ -50,11 +50,11 @@ pub fn colour_of(category: Category) -> Color {
     })
 }
 
-/// A level's style, and its cue for those who see no colour.
 pub fn warning(level: Level) -> (Style, &'static str) {
-    match level {
-        Level::Calm => (Style::new(), ""),
-        Level::Warning => (Style::new().fg(WARNING).bold(), "!"),
-        Level::Critical => (Style::new().fg(BAD).bold(), "!!"),
-    }
+    let style = match level {
+        Level::Calm => Style::new(),
+        Level::Warning => Style::new().fg(WARNING).bold(),
+        Level::Critical => Style::new().fg(BAD).bold(),
+    };
+    (style, level.cue())
 }

@@ -6,7 +6,7 @@ use ratatui::text::Span;
 
 use super::NARROW;
 use crate::format;
-use crate::tui::paint::text::{dotted, fit_path};
+use crate::tui::paint::text::dotted;
 use crate::tui::paint::theme::{ACCENT, WARNING};
 use crate::tui::paint::{Canvas, Cut, bar};
 use crate::tui::screens::Drains;
@@ -42,7 +42,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Drains) {
         match drain {
             Some(drain) => {
                 area.cut_left(if width < NARROW { 2 } else { 4 });
-                canvas.line(area, Span::styled(fit_path(&drain.name, area.width), style));
+                canvas.line(area, Span::styled(format::shorten(&drain.name, area.width), style));
             }
             None => {
                 canvas.left(&mut area, if screen.unfolded.contains(&cause.kind) { "▾" } else { "▸" }.dim());

@@ -7,7 +7,8 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use crate::tui::paint::text::{dotted, fit_path};
+use crate::format;
+use crate::tui::paint::text::dotted;
 use crate::tui::paint::theme::{ACCENT, BAD, GOOD, WARNING};
 use crate::tui::paint::{Canvas, Cut};
 use crate::tui::screens::Item;
@@ -15,7 +16,7 @@ use crate::tui::work::{Document, Syntax};
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Item) {
     let Some(document) = &screen.document else { return canvas.remark(area, "Reading…") };
-    canvas.line(area.cut_top(1), fit_path(&document.block.label, area.width).bold());
+    canvas.line(area.cut_top(1), format::shorten(&document.block.label, area.width).bold());
     let facts = [
         format!("line {}/{}", document.line_at(screen.top).0 + 1, document.line_count()),
         screen.source.item().map(|id| id.to_string()).unwrap_or_default(),

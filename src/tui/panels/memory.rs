@@ -5,7 +5,6 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use crate::format;
-use crate::tui::paint::text::fit_path;
 use crate::tui::paint::{Canvas, Cut};
 use crate::tui::screens::{Layer, Memory};
 use crate::tui::work::Layers;
@@ -24,7 +23,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Memory) {
         let entry = &entries[index];
         canvas.left(&mut row, format!("{:>3}", entry.turn.map(|turn| turn.to_string()).unwrap_or_default()).dim());
         canvas.right(&mut row, entry.remark.as_str().dim());
-        canvas.line(row, Span::styled(fit_path(&entry.text, row.width), style));
+        canvas.line(row, Span::styled(format::shorten(&entry.text, row.width), style));
     });
 }
 

@@ -8,7 +8,7 @@ use super::{NARROW, growth, overview};
 use crate::context::{Conversation, Finding, ModelName, Turn};
 use crate::format;
 use crate::monitor::Opened;
-use crate::tui::paint::text::{dotted, fit_path};
+use crate::tui::paint::text::dotted;
 use crate::tui::paint::theme::{GOOD, WARNING};
 use crate::tui::paint::{Canvas, Cut};
 use crate::tui::screens::{Session, SessionTab};
@@ -123,5 +123,5 @@ fn findings(canvas: &mut Canvas, mut area: Rect, screen: &Session, opened: &Open
 pub fn finding(canvas: &mut Canvas, mut row: Rect, finding: &Finding, style: Style) {
     canvas.right(&mut row, format!("{:>7}", finding.tokens));
     canvas.left(&mut row, finding.rule.title().fg(WARNING));
-    canvas.line(row, Span::styled(fit_path(&finding.subject, row.width), style));
+    canvas.line(row, Span::styled(format::shorten(&finding.subject, row.width), style));
 }

@@ -6,7 +6,7 @@ use ratatui::style::{Style, Stylize};
 use super::{NARROW, growth, overview};
 use crate::format;
 use crate::monitor::{Row, Target};
-use crate::tui::paint::text::{dotted, fit_path};
+use crate::tui::paint::text::dotted;
 use crate::tui::paint::{Canvas, Cut};
 use crate::tui::screens::{Sessions, Sort};
 use crate::tui::world::World;
@@ -61,7 +61,7 @@ fn detail(canvas: &mut Canvas, mut pane: Rect, row: &Row, world: &World) {
         &mut title,
         format!("{} · {}", format::count(summary.turns as usize, "turn"), format::short_id(summary.id())).dim(),
     );
-    canvas.line(title, fit_path(summary.project(), title.width).bold());
+    canvas.line(title, format::shorten(summary.project(), title.width).bold());
     notes(canvas, &mut pane, row, NARROW, world);
     pane.cut_top(1);
     let Some(opened) = world.opened(&Target::session(summary.id())) else { return };

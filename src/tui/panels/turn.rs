@@ -8,7 +8,6 @@ use super::NARROW;
 use crate::context::{Order, Tokens};
 use crate::format;
 use crate::monitor::Opened;
-use crate::tui::paint::text::fit_path;
 use crate::tui::paint::theme::{GOOD, WARNING};
 use crate::tui::paint::{Canvas, Cut, bar};
 use crate::tui::screens::{TreeRow, Turn, TurnTab};
@@ -69,7 +68,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Turn, opened: &Opened,
         } else {
             style.dim()
         };
-        canvas.line(area, Span::styled(fit_path(&row.label, area.width), style));
+        canvas.line(area, Span::styled(format::shorten(&row.label, area.width), style));
     });
 }
 
@@ -82,7 +81,7 @@ fn state(row: &TreeRow, screen: &Turn) -> &'static str {
 }
 
 fn preview(canvas: &mut Canvas, mut pane: Rect, row: &TreeRow, screen: &Turn) {
-    canvas.line(pane.cut_top(1), fit_path(&row.label, pane.width).bold());
+    canvas.line(pane.cut_top(1), format::shorten(&row.label, pane.width).bold());
     let measure = if row.tokens.is_measured() { "measured" } else { "estimated" };
     let Some(leaf) = &row.leaf else {
         canvas.line(

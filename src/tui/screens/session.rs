@@ -95,8 +95,8 @@ impl Session {
                 Screen::Item(Item::in_transcript(target, conversation.original(*self.finding(opened)?.items.first()?)?))
             }
             (Command::Open, SessionTab::Agents) => {
-                let agent = self.agents.selected()?.clone();
-                Screen::Session(Self::new(Target { session: opened.session.id.clone(), agent }))
+                let agent = &opened.agents.get(self.agents.place.index)?.indexed;
+                Screen::Session(Self::new(Target { session: agent.session.clone(), agent: agent.file.agent.clone() }))
             }
             _ => return None,
         };

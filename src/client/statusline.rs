@@ -1,0 +1,62 @@
+//! The client's status line: what it tells us, and what we have to show in it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::actions::reports::{self, Figures, FolderQuota};
+use crate::actions::spending;
+use crate::app::{App, real_path};
+use crate::context::Window;
+use crate::format;
+use crate::monitor::ingest;
+use crate::session::{Clients, Summary};
+use crate::spend::{CacheClock, Limit, Reading};
+use crate::transcript::{TranscriptFile, is_safe_id};
+
+pub struct Status {
+    /// None before the session's first prompt.
+    pub context: Option<(u64, Window)>,
+    pub cache: Option<CacheClock>,
+    pub quota: FolderQuota,
+}
+
+/// Keeps the window and the quota in `input`. It reads only the new bytes of the one transcript.
+pub fn read(app: &App, input: &Value) -> Result<Status> {
+    let session =
+        input["session_id"].as_str().filter(|id| is_safe_id(id)).context("the status names no valid session")?;
+    let path = input["transcript_path"].as_str().and_then(|path| real_path(Path::new(path)).ok()).unwrap_or_default();
+    let file = app.paths.claude_dirs.iter().find_map(|root| TranscriptFile::at(root, &path));
+    let root = file
+        .as_ref()
+        .map(|file| &file.root)
+        .or(app.paths.claude_dirs.first())
+        .context("there is no Claude Code folder")?;
+    let reading = |limit: Limit| {
+        let given = &input["rate_limits"][format::variant_name(&limit)];
+        Some(Reading {
+            limit,
+            percent: given["used_percentage"].as_f64()?,
+            resets_at: (given["resets_at"].as_f64()? * 1e3) as i64,
+        })
+    };
+    let figures = Figures {
+        model: input["model"]["id"].as_str().map(str::to_owned),
+        window: input["context_window"]["context_window_size"].as_u64(),
+        quota: Limit::ALL.into_iter().filter_map(reading).collect(),
+        ..Figures::default()
+    };
+    // The client must not wait for a busy store, and will report again.
+    app.store.never_wait()?;
+    let _ = reports::record(app, root, session, figures);
+    let mut status = Status { context: None, cache: None, quota: reports::quota(app, root)? };
+    let Some(file) = &file else { return Ok(status) };
+    let known = || Ok(app.store.file(&file.path)?.map(|(indexed, _)| indexed));
+    if let Some(indexed) = ingest::refresh_file(app, file).or_else(|_| -> Result<_> { known() })? {
+        let summary = Summary::new(app, indexed, &Clients::default())?;
+        status.context = Some((summary.context_tokens(), summary.window));
+        status.cache = spending::cache_clock(app, session, &summary.digest, summary.next_tokens)?;
+    }
+    Ok(status)
+}
