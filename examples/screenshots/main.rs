@@ -17,18 +17,18 @@ use picture::{Camera, DARK, LIGHT};
 
 /// The name, size and keys of each picture.
 const SCREENS: [(&str, u16, u16, &str); 12] = [
-    ("sessions", 150, 32, ""),
+    ("sessions", 150, 33, ""),
     ("side-pane", 44, 32, ""),
     ("session", 100, 34, "Enter"),
     ("findings", 100, 34, "Enter Tab"),
     ("subagents", 100, 34, "Enter Tab Tab"),
     ("turn", 100, 28, "Enter Enter j j Space Enter"),
-    ("item", 100, 20, "Enter Enter Tab j Enter G k Enter"),
+    ("item", 80, 16, "Enter Enter Tab j Enter j j Enter"),
     ("strategies", 80, 24, "C"),
     ("memory", 100, 22, "m Tab"),
     ("spending", 100, 34, "$"),
     ("drains", 100, 28, "D"),
-    ("search", 100, 24, "/ r e t r y"),
+    ("search", 100, 24, "Enter / p o o l Space r e t r y"),
 ];
 
 fn main() -> Result<()> {

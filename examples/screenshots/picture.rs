@@ -38,6 +38,9 @@ impl Camera {
         write!(svg, "<rect width='100%' height='100%' fill='{}'/>", theme.0)?;
         for (position, cell) in frame.area.positions().zip(&frame.content) {
             let (x, y) = (MARGIN + f32::from(position.x) * CELL.0, MARGIN + f32::from(position.y) * CELL.1);
+            if let Color::Indexed(index) = cell.bg {
+                write!(svg, "<rect x='{x}' y='{y}' width='{}' height='{}' fill='{}'/>", CELL.0, CELL.1, xterm(index))?;
+            }
             write!(svg, "<g transform='translate({x} {y})'>{}</g>", draw(cell, theme))?;
         }
         let tree =

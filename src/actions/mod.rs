@@ -2,8 +2,8 @@
 
 pub mod archive;
 pub mod autopilot;
-pub mod export;
 pub mod doctor;
+pub mod export;
 pub mod facts;
 pub mod handoff;
 pub mod history;

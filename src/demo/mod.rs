@@ -58,10 +58,10 @@ impl Stage {
 
         for day in 1..=13 {
             let story = [&BILLING, &API, &DOCS][day % 3];
-            stage.tell(story, day, 3 + day * 7 % 11, now - day as i64 * DAY - HOUR)?;
+            stage.tell(story, day, 5 + day * 7 % 15, now - day as i64 * DAY - HOUR)?;
         }
         for (story, turns, end) in
-            [(&API, stage.turn, now), (&DOCS, 23, now - 2 * HOUR), (&BILLING, 9, now - 12 * MINUTE)]
+            [(&API, stage.turn, now), (&DOCS, 29, now - 2 * HOUR), (&BILLING, 9, now - 12 * MINUTE)]
         {
             let script = stage.tell(story, 0, turns, end)?;
             stage.running.push(script);

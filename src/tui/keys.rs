@@ -111,6 +111,14 @@ pub const TABLE: &[Section] = &[
         key("y", Command::Copy, "copy", "Copy the content"),
         key("o", Command::Pager, "pager", "Open the content in $PAGER"),
     ] },
+    Section { title: "Strategies", scopes: &[Scope::Strategies], bindings: &[
+        key("Enter c", Command::Open, "compact", "Compact with the selected strategy"),
+    ] },
+    Section { title: "Memory", scopes: &[Scope::Memory], bindings: &[
+        key("Enter", Command::Open, "open", "Edit the fact, or open the turn, item or session"),
+        key("n", Command::AddFact, "new fact", "Add a fact"),
+        key("d Delete", Command::DeleteFact, "delete", "Delete the fact"),
+    ] },
     Section { title: "Changing a context", scopes: &[Scope::Sessions, Scope::Session, Scope::Turn, Scope::Item], bindings: &[
         key("e", Command::Evict, "evict", "Evict what is marked, or else the selected session, finding, group or item"),
     ] },
@@ -128,14 +136,6 @@ pub const TABLE: &[Section] = &[
         key("H", Command::Handoff, "", "Arm or disarm a hand-off to the project's next new session"),
         key("m", Command::Memory, "memory", "Show the session's memory"),
         key("w", Command::Window, "", "Set the session's context window"),
-    ] },
-    Section { title: "Strategies", scopes: &[Scope::Strategies], bindings: &[
-        key("Enter c", Command::Open, "compact", "Compact with the selected strategy"),
-    ] },
-    Section { title: "Memory", scopes: &[Scope::Memory], bindings: &[
-        key("Enter", Command::Open, "open", "Edit the fact, or open the turn, item or session"),
-        key("n", Command::AddFact, "new fact", "Add a fact"),
-        key("d Delete", Command::DeleteFact, "delete", "Delete the fact"),
     ] },
     Section { title: "Spending, drains and search", scopes: &[Scope::Spending, Scope::Drains, Scope::Search], bindings: &[
         key("Enter", Command::Open, "open", "Open what the row leads to"),

@@ -53,20 +53,24 @@ impl Canvas<'_> {
             self.left(&mut row, format!("{:<14}", category.title()));
             self.right(&mut row, percent(*tokens as f64, composition.total() as f64).dim());
             self.right(&mut row, format!("{:>7}", format!("~{}", format::tokens(*tokens))));
-            self.line(row, self.category_bar(*category, *tokens as f64 / parts[0].1 as f64, row.width));
+            self.line(row, share_bar(*tokens as f64 / parts[0].1 as f64, row.width, colour_of(*category)));
         }
-    }
-
-    pub fn category_bar(&self, category: Category, share: f64, width: u16) -> Span<'static> {
-        let bar = share_bar(share, width, colour_of(category));
-        Span::styled(bar.content.replace('▇', self.palette.block(category).replace('█', "▇").as_str()), bar.style)
     }
 }
 
 /// Fills `share` of `width` cells. Its blocks are not full height, so that bars in a list stay apart.
 pub fn share_bar(share: f64, width: u16, colour: Color) -> Span<'static> {
+    bar(share, width, ["▏", "▇"]).fg(colour)
+}
+
+/// For a row under another.
+pub fn thin_bar(share: f64, width: u16, colour: Color) -> Span<'static> {
+    bar(share, width, ["╸", "━"]).fg(colour)
+}
+
+fn bar(share: f64, width: u16, [sliver, block]: [&str; 2]) -> String {
     let cells = (share.clamp(0.0, 1.0) * f64::from(width)).round() as usize;
-    if cells == 0 && share > 0.0 && width > 0 { "▏".fg(colour) } else { "▇".repeat(cells).fg(colour) }
+    if cells == 0 && share > 0.0 && width > 0 { sliver.to_owned() } else { block.repeat(cells) }
 }
 
 /// `▰▰▱▱▱`

@@ -1,9 +1,10 @@
 //! Column charts.
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
+use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
+use super::theme::Palette;
 use super::{Canvas, Cut};
 
 const EIGHTHS: [&str; 8] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇"];
@@ -19,11 +20,18 @@ impl Canvas<'_> {
     /// Fills `share` of the area from below. `block` is given a height, as a share of the column's.
     pub fn column(&mut self, area: Rect, share: f64, block: impl Fn(f64) -> Span<'static>) {
         let height = (share.clamp(0.0, 1.0) * f64::from(area.height) * 8.0).ceil() as usize;
+        let at = |eighth: usize| block((eighth as f64 + 0.5) / height as f64);
         for (floor, row) in (0..height).step_by(8).zip(area.rows().rev()) {
-            let filled = (height - floor).min(8);
-            let block = block((floor as f64 + filled as f64 / 2.0) / height as f64);
-            let symbol = EIGHTHS.get(filled).copied().unwrap_or(&block.content);
-            self.line(row, Span::styled(symbol.repeat(row.width.into()), block.style));
+            let (filled, top) = ((height - floor).min(8), at((floor + 7).min(height - 1)));
+            // A full cell can show two colours: a low block in one, on a background of the other.
+            let below = (floor..floor + filled).take_while(|eighth| at(*eighth) != top).count();
+            let is_split = filled == 8 && below > 0 && self.palette == Palette::Colour && top.content == "█";
+            let block = at(floor + if is_split { below } else { filled } / 2);
+            let (symbol, style) = match is_split {
+                true => (EIGHTHS[below], Style { bg: top.style.fg, ..block.style }),
+                false => (EIGHTHS.get(filled).copied().unwrap_or(&block.content), block.style),
+            };
+            self.line(row, Span::styled(symbol.repeat(row.width.into()), style));
         }
     }
 }

@@ -76,6 +76,8 @@ impl Canvas<'_> {
     /// In the area's first row, ending in `…` if it does not fit. Control characters are left out.
     pub fn line<'a>(&mut self, area: Rect, line: impl Into<Line<'a>>) {
         let line = line.into();
+        // What was under it must not show through.
+        let line = Line { style: Style::reset().patch(line.style), ..line };
         if area.is_empty() {
             return;
         }
@@ -141,15 +143,16 @@ impl Canvas<'_> {
         let page = usize::from((area.height + u16::from(height > 2)) / height).max(1);
         let top = place.top.clamp((place.index + 1).saturating_sub(page), place.index);
         let top = top.min(place.rows.saturating_sub(page));
-        (self.drawn.rows, self.drawn.page) = (top..place.rows.min(top + page), page);
-        let (above, below) = (top > 0, top + page < place.rows);
+        (self.drawn.rows, self.drawn.page) =
+            (top..place.rows.min(top + page + usize::from(area.height >= page as u16 * height + 2)), page);
+        let last = self.drawn.rows.end.saturating_sub(1);
         for index in self.drawn.rows.clone() {
             let mut row = area.cut_top(height);
             self.drawn.hits.push((row, Hit::Row(index)));
             let (marker, style) = match index {
                 _ if index == place.index => ("▶".fg(ACCENT), Style::new().bold().fg(ACCENT)),
-                _ if index == top && above => ("↑".dim(), Style::new()),
-                _ if index + 1 == top + page && below => ("↓".dim(), Style::new()),
+                _ if index == top && top > 0 => ("↑".dim(), Style::new()),
+                _ if index == last && top + page < place.rows => ("↓".dim(), Style::new()),
                 _ => (Span::default(), Style::new()),
             };
             self.line(row.cut_left(2), marker);

@@ -7,7 +7,7 @@ use ratatui::text::Span;
 use super::NARROW;
 use crate::format;
 use crate::tui::paint::text::dotted;
-use crate::tui::paint::theme::{ACCENT, WARNING};
+use crate::tui::paint::theme::WARNING;
 use crate::tui::paint::{Canvas, Cut, bar};
 use crate::tui::screens::Drains;
 
@@ -36,7 +36,10 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Drains) {
         let cells = area.cut_right(if width < NARROW { 3 } else { width / 5 });
         canvas.line(
             cells,
-            bar::share_bar(cost / dearest.cost_usd, cells.width, if drain.is_some() { ACCENT } else { WARNING }),
+            match drain {
+                Some(_) => bar::thin_bar(cost / cause.cost_usd, cells.width, WARNING),
+                None => bar::share_bar(cost / dearest.cost_usd, cells.width, WARNING),
+            },
         );
         area.cut_right(1);
         match drain {

@@ -84,7 +84,7 @@ fn hints(canvas: &mut Canvas, mut row: Rect, scope: Scope) {
         canvas.drawn.hits.push((area, Hit::Command(binding.command)));
     }
     for binding in others {
-        if hint(binding).width() >= row.width.into() {
+        if hint(binding).width() + 2 > row.width.into() {
             break;
         }
         let area = row.cut_left(hint(binding).width() as u16 + 2);

@@ -98,8 +98,11 @@ fn offer(row: &Row) -> Span<'static> {
 pub fn notes(row: &Row, width: u16, now: Millis) -> Vec<String> {
     let (summary, window) = (&row.summary, row.summary.window);
     let [size, point] = [window.size, window.compacts_at].map(format::tokens);
-    let mut notes = vec![format!("{size} window, {}; compacts at {point}", window.source.describe())];
-    if width < NARROW {
+    let mut notes =
+        vec![format!("{size} window ({})", window.source.describe()), format!("the client compacts at {point}")];
+    if width >= NARROW {
+        notes = vec![notes.join("; ")];
+    } else {
         notes.push(cache(row, now, true));
         notes.extend(row.spend.payback(summary, now).map(|payback| format!("e {}", payback.describe())));
     }

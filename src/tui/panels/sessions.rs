@@ -20,7 +20,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Sessions, world: &Worl
     let Some(selected) = screen.cursor.selected().and_then(|id| world.row(id)) else {
         return canvas.remark(area, &absence(screen, world));
     };
-    let strip_height = if area.width < NARROW { 6 } else { 4 };
+    let strip_height = if area.width < NARROW { 7 } else { 4 };
     match canvas.side_pane(&mut area) {
         Some(pane) => detail(canvas, pane, selected, world),
         None if area.height >= strip_height + 3 * overview::HEIGHT => {

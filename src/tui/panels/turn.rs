@@ -8,7 +8,8 @@ use super::NARROW;
 use crate::context::{Order, Tokens};
 use crate::format;
 use crate::monitor::Opened;
-use crate::tui::paint::theme::{GOOD, WARNING};
+use crate::transcript::Kind;
+use crate::tui::paint::theme::{GOOD, WARNING, colour_of};
 use crate::tui::paint::{Canvas, Cut, bar};
 use crate::tui::screens::{TreeRow, Turn, TurnTab};
 use crate::tui::world::{Standing, World};
@@ -39,9 +40,10 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Turn, opened: &Opened,
         }
         canvas.right(&mut area, format!("{:>7}", row.tokens));
         let cells = area.cut_right(if width < NARROW { 4 } else { width / 5 });
+        let bar = if row.depth == 0 { bar::share_bar } else { bar::thin_bar };
         canvas.line(
             cells,
-            canvas.category_bar(row.category, row.tokens.count() as f64 / row.scale.max(1) as f64, cells.width),
+            bar(row.tokens.count() as f64 / row.scale.max(1) as f64, cells.width, colour_of(row.category)),
         );
         area.cut_right(1);
         if width >= NARROW {
@@ -52,9 +54,11 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Turn, opened: &Opened,
         }
         area.cut_left(row.depth as u16 * if width < NARROW { 1 } else { 2 });
         let sign = match &row.leaf {
-            _ if marks.is_some_and(|marks| row.items.iter().any(|id| marks.contains(id))) => "✓".fg(GOOD).bold(),
+            _ if !row.is_unfolded && marks.is_some_and(|marks| row.items.iter().any(|id| marks.contains(id))) => {
+                "✓".fg(GOOD).bold()
+            }
             Some(leaf) if opened.pins.contains(&leaf.item.id) => "⚑".fg(WARNING),
-            Some(leaf) if leaf.item.block.kind == crate::transcript::Kind::ToolInput => "→".dim(),
+            Some(leaf) if leaf.item.block.kind == Kind::ToolInput => "→".dim(),
             Some(_) => " ".into(),
             None => if row.is_unfolded { "▾" } else { "▸" }.dim(),
         };
