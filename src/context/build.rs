@@ -75,6 +75,9 @@ impl Conversation {
                 tip = self.add_message(tip, row, message);
             }
             Body::Boundary(boundary) => {
+                if let Some(row) = &boundary.last_row {
+                    self.rewind_to(row);
+                }
                 self.open_window(&boundary);
                 tip = self.tip;
             }
@@ -111,7 +114,19 @@ impl Conversation {
             }
             None => None,
         };
-        parent.filter(|tip| self.paths.newest_prompt(*tip) != self.paths.newest_prompt(self.tip)).unwrap_or(self.tip)
+        parent.filter(|tip| self.is_in_another_turn(*tip)).unwrap_or(self.tip)
+    }
+
+    fn is_in_another_turn(&self, tip: Tip) -> bool {
+        self.paths.newest_prompt(tip) != self.paths.newest_prompt(self.tip)
+    }
+
+    /// Leaves the turns after `row` behind. A transcript shows a rewind only with the next thing written.
+    pub fn rewind_to(&mut self, row: &str) {
+        let tip = self.builder.rows.get(row).map(|placed| placed.tip);
+        if let Some(tip) = tip.filter(|tip| self.is_in_another_turn(*tip)) {
+            self.switch_branch(tip);
+        }
     }
 
     fn add_message(&mut self, base: Tip, row: Row, message: Message) -> Tip {

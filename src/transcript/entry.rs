@@ -82,6 +82,8 @@ pub struct Boundary {
     pub automatic: bool,
     /// The first and last row kept from before, and the row that they now follow.
     pub preserved: Option<[String; 3]>,
+    /// The row that the replaced conversation ended with. After a rewind, it is not the file's last.
+    pub last_row: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -182,5 +184,6 @@ fn boundary(record: &Record) -> Boundary {
     let preserved = metadata.preserved_segment.get().and_then(|segment| {
         Some([segment.head_uuid.owned()?, segment.tail_uuid.owned()?, segment.anchor_uuid.owned()?])
     });
-    Boundary { automatic: metadata.trigger.is("auto"), preserved }
+    let last_row = record.logical_parent_uuid.owned().filter(|_| preserved.is_none());
+    Boundary { automatic: metadata.trigger.is("auto"), preserved, last_row }
 }

@@ -15,6 +15,7 @@ pub struct Record<'a> {
     pub subtype: Text<'a>,
     pub uuid: Text<'a>,
     pub parent_uuid: Text<'a>,
+    pub logical_parent_uuid: Text<'a>,
     pub session_id: Text<'a>,
     pub timestamp: Text<'a>,
     pub cwd: Text<'a>,
