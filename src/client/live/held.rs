@@ -31,9 +31,7 @@ pub struct Host {
 impl Held {
     /// Fails, with the difference, unless both hold the same words, calls and results.
     pub fn check(conversation: &Conversation, outlines: &[Outline]) -> Result<Self> {
-        let parts = conversation.next_context();
-        let pieces: Vec<Piece> =
-            parts.iter().filter(|part| part.item.row.is_some()).map(|part| part.item.piece()).collect();
+        let pieces = pieces(conversation);
         let by_handle: HashMap<&str, &Outline> = outlines.iter().map(|row| (row.handle.as_str(), row)).collect();
         ensure!(by_handle.len() == outlines.len(), "its rows have no handles of their own");
         let answered: HashSet<&str> = ids(&pieces, Kind::ToolResult).collect();
@@ -53,7 +51,7 @@ impl Held {
                     held.carriers.insert(handle.to_owned(), handle_of_host.to_owned());
                 }
             } else {
-                ensure!(says_nothing(run, &answered), "it lacks \"{}\", as after a rewind", run[0].block.label);
+                ensure!(says_nothing(run, &answered), "it lacks \"{}\"", run[0].block.label);
                 held.dropped.insert(handle.to_owned());
             }
         }
@@ -93,6 +91,19 @@ impl Held {
     pub fn has_dropped(&self, handle: &str) -> bool {
         self.dropped.contains(handle)
     }
+}
+
+/// Where the client's conversation ends, if the user has rewound it or taken a prompt back.
+pub fn rewound_to(conversation: &Conversation, outlines: &[Outline]) -> Option<String> {
+    let pieces = pieces(conversation);
+    let (runs, last): (Vec<&[Piece]>, _) = (Piece::rows(&pieces).collect(), outlines.last()?);
+    let end = runs.iter().position(|run| handle_of(run) == Some(&last.handle))?;
+    let opens_turn = |run: &[Piece]| !is_rider(run) && run.iter().any(|piece| piece.block.kind.opens_turn());
+    runs[end..].windows(2).find(|pair| opens_turn(pair[1])).and_then(|pair| handle_of(pair[0])).map(str::to_owned)
+}
+
+fn pieces(conversation: &Conversation) -> Vec<Piece> {
+    conversation.next_context().iter().filter(|part| part.item.row.is_some()).map(|part| part.item.piece()).collect()
 }
 
 pub fn handle_of(run: &[Piece]) -> Option<&str> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::held::Held;
+use super::held::{Held, rewound_to};
 use super::mailbox::Answer;
 use super::protocol::{NewRow, Outline, Pending, Request, Rewrite, Ticket};
 use super::rows::rows;
@@ -97,8 +97,10 @@ fn catch_up(app: &App, id: &str, outlines: &[Outline]) -> Result<Seen> {
     let (started, mut indexed) = (Instant::now(), find()?);
     let mut session = Session::load(app, &indexed)?;
     loop {
+        let rewound = rewound_to(&session.conversation, outlines).inspect(|row| session.conversation.rewind_to(row));
         let held = Held::check(&session.conversation, outlines);
-        if held.as_ref().is_ok_and(|held| !held.may_lag(outlines)) || started.elapsed() > TRANSCRIPT_LAG {
+        let has_caught_up = rewound.is_some() || held.as_ref().is_ok_and(|held| !held.may_lag(outlines));
+        if has_caught_up || started.elapsed() > TRANSCRIPT_LAG {
             return Ok(Seen { session, cursor: indexed.digest.cursor, held });
         }
         sleep(4 * POLL);

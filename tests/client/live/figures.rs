@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::rig::client::Client;
+use crate::rig::process;
 use crate::rig::world::{World, path_from_env};
 
 const LONG_SESSION_REQUESTS: usize = 100;
@@ -24,7 +25,7 @@ fn millis(time: Duration) -> f64 {
     time.as_secs_f64() * 1000.0
 }
 
-/// Each with the model of its last response: the client sends thinking only to the model that wrote it.
+/// Each with a flag for the model of its last response: the client sends thinking only to the model that wrote it.
 fn long_sessions(folder: &Path) -> Vec<(PathBuf, String)> {
     let files = walkdir::WalkDir::new(folder.join("projects")).min_depth(2).max_depth(2).sort_by_file_name();
     let long = |path: PathBuf| {
@@ -34,26 +35,36 @@ fn long_sessions(folder: &Path) -> Vec<(PathBuf, String)> {
         let responses: Vec<Value> =
             messages.filter(|message| message["usage"].is_object() && message["model"] != "<synthetic>").collect();
         let requests: HashSet<&Value> = responses.iter().map(|response| &response["id"]).collect();
-        let model = responses.last()?["model"].as_str()?.to_owned();
+        let model = format!("--model={}[1m]", responses.last()?["model"].as_str()?);
         (requests.len() >= LONG_SESSION_REQUESTS).then_some((path, model))
     };
     files.into_iter().filter_map(|file| long(file.unwrap().into_path())).collect()
 }
 
-/// Runs `measure` on each long session, in a world of its own. It returns the message tokens sent before an action
-/// and after it.
+fn world_with(transcript: &Path) -> (World, &str) {
+    let mut world = quiet_world(false);
+    world.set_env("DISABLE_AUTO_COMPACT", "1");
+    world.api.set_window(u64::MAX);
+    let session = transcript.file_stem().unwrap().to_str().unwrap();
+    world.write(world.transcript(session), fs::read(transcript).unwrap());
+    (world, session)
+}
+
+/// `measure` gets an action, a session and the flag for its model. It returns the message tokens sent before the
+/// action and after it.
 fn print_shares(measure: impl Fn(&World, &str, &str, &str) -> (u64, u64)) {
     let folder = path_from_env("THROUGHLINE_TRANSCRIPTS").expect("THROUGHLINE_TRANSCRIPTS names a config folder");
-    let sessions = long_sessions(&folder);
+    let mut sessions = long_sessions(&folder);
+    sessions.retain(|(path, model)| {
+        let (world, session) = world_with(path);
+        process::run(&mut world.client_command(&["-p", "--resume", session, model]), "Go on");
+        let refusal = world.api.requests().pop().unwrap().refusal.clone();
+        refusal.inspect(|why| println!("{session} is left out, because it is refused as it is: {why}")).is_none()
+    });
     for action in ["evict", "compact"] {
         let share = |(path, model): &(PathBuf, String)| {
-            let mut world = World::new();
-            world.set_env("DISABLE_AUTO_COMPACT", "1");
-            world.api.set_window(u64::MAX);
-            world.configure("[memory]\nsummaries = \"local\"\n");
-            let session = path.file_stem().unwrap().to_str().unwrap();
-            world.write(world.transcript(session), fs::read(path).unwrap());
-            let (before, after) = measure(&world, action, session, &format!("--model={model}[1m]"));
+            let (world, session) = world_with(path);
+            let (before, after) = measure(&world, action, session, model);
             println!("{action} {session}: {before} -> {after}");
             100.0 - 100.0 * after as f64 / before as f64
         };

@@ -1,10 +1,13 @@
 //! Eviction in a running client.
 
+use std::thread::sleep;
+use std::time::Duration;
+
 use super::scene::{self, BULK, assert_evicted, assert_whole};
 use crate::rig::api::LOSSY_SUMMARY;
 use crate::rig::request::Kind;
 use crate::rig::script::{Step, prompt};
-use crate::terminal::{ENTER, ESC};
+use crate::terminal::{ENTER, ESC, UP};
 
 #[test]
 fn the_next_request_is_smaller_and_stays_so_after_a_resume() {
@@ -70,11 +73,12 @@ fn during_a_turn_it_waits_for_the_end_or_an_interruption() {
         let world = scene::installed();
         let client = world.client(&[]);
         let session = scene::read_log(&world, &client);
-        let turn = client.start_turn(&prompt("slow", &[Step::bash("seq 70000 71000")]));
+        world.api.queue([Step::bash("seq 70000 71000")]);
+        let turn = client.start_turn("slow");
         assert!(world.run(&["evict", &session]).ok().starts_with("Waiting for the turn to end"));
         if is_interrupted {
             client.terminal.send(ESC);
-            client.wait_until_idle();
+            client.erase("slow");
             world.api.resume();
         } else {
             world.api.resume();
@@ -85,6 +89,7 @@ fn during_a_turn_it_waits_for_the_end_or_an_interruption() {
         });
         let next = client.say("next");
         assert!(!next.contains(BULK) && !next.contains("70500") && next.contains("Done with first."));
+        assert_eq!(next.text().lines().any(|line| line == "slow"), !is_interrupted);
         world.api.assert_no_model_call();
     }
 }
@@ -118,4 +123,25 @@ fn e_and_u_are_pressed_in_the_real_interface() {
     tui.wait_for("Put back");
     assert_whole(&client.say("fifth"));
     world.api.assert_no_model_call();
+}
+
+#[test]
+fn what_the_user_has_rewound_stays_gone() {
+    let world = scene::installed();
+    let client = world.client(&[]);
+    let session = scene::read_log(&world, &client);
+    client.say("regretted");
+    client.submit("/rewind");
+    for (shown, key) in [("❯ (current)", UP), ("  ❯ regretted", ENTER), ("❯ 1. Restore conversation", ENTER)] {
+        client.terminal.wait_for(shown);
+        // A dialog ignores keys for its first moments.
+        sleep(Duration::from_millis(500));
+        client.terminal.send(key);
+    }
+    client.erase("regretted");
+    world.act(&["evict", &session], "live");
+    let next = client.say(&prompt("second", &[Step::bash("seq 70000 71000")]));
+    assert!(next.contains("Done with first.") && !next.contains(BULK) && !next.contains("regretted"));
+    world.act(&["compact", &session], "live");
+    assert!(!client.say("third").contains("regretted"));
 }

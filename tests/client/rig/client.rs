@@ -72,6 +72,14 @@ impl Client<'_> {
         pressed
     }
 
+    /// Waits for a prompt that the client hands back for editing, and deletes it.
+    #[track_caller]
+    pub fn erase(&self, prompt: &str) {
+        self.terminal.wait_until("the prompt to come back", |screen| input_box(screen).as_deref() == Some(prompt));
+        self.terminal.send("\x15");
+        self.terminal.wait_until("an empty input box", |screen| input_box(screen).is_some_and(|input| input != prompt));
+    }
+
     /// Starts a turn that goes no further until the API is resumed. Pass the result to [`Self::finish_turn`].
     #[track_caller]
     pub fn start_turn(&self, prompt: &str) -> usize {
