@@ -1,1 +1,41 @@
-fn main() {}
+//! Times the interface: the real program in a terminal, then every key on every screen.
+//!
+//! `cargo bench --bench screens -- [CLAUDE_DIR]`
+
+#[path = "../support/corpus.rs"]
+mod corpus;
+#[path = "../../tests/support/headless.rs"]
+mod headless;
+mod keys;
+mod live;
+#[path = "../../tests/support/terminal.rs"]
+mod terminal;
+#[path = "../support/timing.rs"]
+mod timing;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+struct Args {
+    #[command(flatten)]
+    corpus: corpus::Args,
+    /// How long to watch the idle program, in seconds
+    #[arg(long, default_value_t = 60)]
+    idle: u64,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let scratch = tempfile::tempdir()?;
+    let (history, largest) = args.corpus.prepare(scratch.path())?;
+    println!("| Work | Figure |\n|---|--:|");
+    live::run(&history, &scratch.path().join("live"), Duration::from_secs(args.idle))?;
+    keys::run(&history, &largest, &scratch.path().join("keys"))
+}
+
+fn print(work: &str, figure: String) {
+    println!("| {work} | {figure} |");
+}

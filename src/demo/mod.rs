@@ -75,7 +75,7 @@ impl Stage {
         for (turn, fact) in story::FACTS {
             facts::add(&stage.app, API.project, fact, Author::User, Some((&stage.running[0].session, turn)))?;
         }
-        let reading = |limit, percent, left| Reading { limit, percent, resets_at: clock::now() + left };
+        let reading = |limit, percent, left| Reading { limit, percent, resets_at: now + left };
         let quota = vec![reading(Limit::FiveHour, 41.0, 150 * MINUTE), reading(Limit::SevenDay, 63.0, 84 * HOUR)];
         reports::record(&stage.app, &root, &stage.running[0].session, Figures { quota, ..Figures::default() })?;
         Ok(stage)

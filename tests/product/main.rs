@@ -1,5 +1,7 @@
 //! The product as users run it, on generated transcripts. These need neither Node nor the client.
 
+#[path = "../support/headless.rs"]
+mod headless;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 #[path = "../support/terminal.rs"]
@@ -8,6 +10,7 @@ mod terminal;
 mod commands;
 mod compaction;
 mod conversation;
+mod doctor;
 mod eviction;
 mod faults;
 mod handoff;

@@ -1,0 +1,102 @@
+//! The real program, from a write to a transcript to the change on its terminal.
+
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use throughline_top::transcript::synthetic::Script;
+use throughline_top::{clock, format};
+
+use crate::terminal::{PATIENCE, Terminal};
+use crate::timing::{median, milliseconds, product};
+use crate::print;
+
+pub fn run(history: &Path, home: &Path, idle: Duration) -> Result<()> {
+    let claude = home.join("claude");
+    let start = |rows| {
+        let mut command = product(home, &claude);
+        Terminal::spawn(command.arg("--claude-dir").arg(&claude).arg("--claude-dir").arg(history).current_dir(home), 100, rows)
+    };
+    let mut sessions = (0..5).map(|number| session(&claude, number)).collect::<Result<Vec<_>>>()?;
+    let first_frame = || {
+        let started = Instant::now();
+        wait(&start(40), "live-4").map(|()| started.elapsed())
+    };
+    let from_empty = || {
+        let _ = fs::remove_dir_all(home.join(".local"));
+        first_frame()
+    };
+    print("First frame with 5 live sessions, empty store", milliseconds(median(9, from_empty)?));
+    crate::timing::sample(product(home, history).arg("report"))?;
+    print("The same, full store", milliseconds(median(9, first_frame)?));
+
+    let terminal = start(40);
+    std::thread::sleep(Duration::from_secs(3));
+    let before = busy(terminal.pid())?;
+    std::thread::sleep(idle);
+    let share = 100.0 * (busy(terminal.pid())? - before).div_duration_f64(idle);
+    print("Idle with 5 live sessions", format!("{share:.3}% of a core, {} MiB", resident(terminal.pid())? >> 10));
+    drop(terminal);
+
+    sessions.extend((5..20).map(|number| session(&claude, number)).collect::<Result<Vec<_>>>()?);
+    let terminal = start(110);
+    std::thread::sleep(Duration::from_secs(1));
+    let mut delays = Vec::new();
+    for round in 0..200 {
+        // Two others write at the same moment.
+        for place in [7, 13, 0].map(|offset| (round + offset) % sessions.len()) {
+            take_turn(&claude, &mut sessions[place])?;
+        }
+        let (started, script) = (Instant::now(), &sessions[round % sessions.len()]);
+        wait(&terminal, &format!("{}/", format::tokens(script.cached + 3)))?;
+        delays.push(started.elapsed());
+    }
+    delays.sort();
+    print("A new response on screen, 20 busy sessions", format!("median {}, p95 {}", milliseconds(delays[100]), milliseconds(delays[190])));
+    Ok(())
+}
+
+/// A running session of 100K tokens or more. No two have the same size.
+fn session(claude: &Path, number: u64) -> Result<Script> {
+    let mut script = Script::new(&format!("live-{number}"), &format!("/work/live-{number}"), "claude-opus-4-7", clock::now() - clock::HOUR);
+    script.context += number * 40_000;
+    fs::create_dir_all(script.path_under(claude).with_file_name(""))?;
+    (0..80).try_for_each(|_| take_turn(claude, &mut script))?;
+    fs::create_dir_all(claude.join("sessions"))?;
+    fs::write(claude.join(format!("sessions/{number}.json")), script.registration(std::process::id(), false))?;
+    Ok(script)
+}
+
+fn take_turn(claude: &Path, script: &mut Script) -> Result<()> {
+    let file = format!("let value = compute({});\n", script.time).repeat(70);
+    let lines = script.prompt("Go on").call("Read", json!({"file_path": "src/lib.rs"}), &file).reply("Done.").take();
+    Ok(OpenOptions::new().create(true).append(true).open(script.path_under(claude))?.write_all(lines.as_bytes())?)
+}
+
+fn wait(terminal: &Terminal, text: &str) -> Result<()> {
+    let started = Instant::now();
+    while !terminal.screen().contains(text) {
+        ensure!(started.elapsed() < PATIENCE, "{text} never showed:\n{}", terminal.screen());
+        std::thread::sleep(Duration::from_micros(500));
+    }
+    Ok(())
+}
+
+/// The time that all threads have spent on a core. Linux only.
+fn busy(pid: u32) -> Result<Duration> {
+    let nanoseconds = |task: std::io::Result<fs::DirEntry>| {
+        let figures = fs::read_to_string(task?.path().join("schedstat"))?;
+        anyhow::Ok(figures.split(' ').next().unwrap_or_default().parse::<u64>()?)
+    };
+    fs::read_dir(format!("/proc/{pid}/task"))?.map(nanoseconds).sum::<Result<u64>>().map(Duration::from_nanos)
+}
+
+/// In KiB.
+fn resident(pid: u32) -> Result<u64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("the kernel reports no memory")?;
+    Ok(line.trim_end_matches("kB").trim().parse()?)
+}
