@@ -25,13 +25,19 @@ pub fn run(history: &Path, largest: &Found, home: &Path) -> Result<()> {
     let app = open(history, &home.join("data"))?;
     let mut screen = Headless::new(&app, clock::now(), 200, 50);
     let session = Session::open(&app, id)?;
-    let size = format!("{:.1} MB, {} tokens", largest.size as f64 / 1e6, format::tokens(session.conversation.next_tokens()));
-    print(&format!("Opening the largest session ({size})"), milliseconds(median(5, || timed(|| Session::open(&app, id)))?));
+    let size =
+        format!("{:.1} MB, {} tokens", largest.size as f64 / 1e6, format::tokens(session.conversation.next_tokens()));
+    print(
+        &format!("Opening the largest session ({size})"),
+        milliseconds(median(5, || timed(|| Session::open(&app, id)))?),
+    );
     for (name, action) in [("an eviction", Action::evict()), ("a compaction", Action::Compact(Strategy::Layered))] {
         let store = || {
             let folder = tempfile::tempdir_in(home)?;
             let app = open(history, folder.path())?;
-            timed(|| actions::record(&app, &session, &actions::prepare(&app, &session, &action)?, Route::Live, None, false))
+            timed(|| {
+                actions::record(&app, &session, &actions::prepare(&app, &session, &action)?, Route::Live, None, false)
+            })
         };
         print(&format!("Planning and storing {name} of it"), milliseconds(median(5, store)?));
     }
@@ -53,11 +59,20 @@ pub fn run(history: &Path, largest: &Found, home: &Path) -> Result<()> {
     time_screen(screen.press("Enter"), "search", "/", "e r r o r ↓ PgDn");
 
     let mut script = Script::new("large", "/work/large", "claude-opus-4-7", clock::now());
-    let lines = script.prompt("Look").call("Bash", json!({"command": "make"}), &"warning: unused value\n".repeat(480_000)).reply("Seen").take();
+    let lines = script
+        .prompt("Look")
+        .call("Bash", json!({"command": "make"}), &"warning: unused value\n".repeat(480_000))
+        .reply("Seen")
+        .take();
     let path = script.path_under(home);
     std::fs::create_dir_all(path.with_file_name("")).and_then(|()| std::fs::write(&path, lines))?;
     let mut screen = Headless::new(&open(home, &home.join("data"))?, clock::now(), 200, 50);
-    time_screen(screen.press("Enter Enter j Enter j"), "viewer, 10 MB", "Enter", &format!("{MOVES} / v a l Enter n N N / z z Enter"));
+    time_screen(
+        screen.press("Enter Enter j Enter j"),
+        "viewer, 10 MB",
+        "Enter",
+        &format!("{MOVES} / v a l Enter n N N / z z Enter"),
+    );
     screen.shows(&["\"zz\" is not in this text"]);
     Ok(())
 }
@@ -73,7 +88,12 @@ fn time_screen(screen: &mut Headless, name: &str, enter: &str, keys: &str) {
 
 fn open(claude: &Path, data_dir: &Path) -> Result<App> {
     let (client_default, config_file) = (claude.to_owned(), data_dir.join("config.toml"));
-    App::open(Setup::load(Paths { claude_dirs: vec![claude.to_owned()], client_default, data_dir: data_dir.to_owned(), config_file })?)
+    App::open(Setup::load(Paths {
+        claude_dirs: vec![claude.to_owned()],
+        client_default,
+        data_dir: data_dir.to_owned(),
+        config_file,
+    })?)
 }
 
 fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {

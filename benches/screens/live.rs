@@ -10,15 +10,19 @@ use serde_json::json;
 use throughline_top::transcript::synthetic::Script;
 use throughline_top::{clock, format};
 
+use crate::print;
 use crate::terminal::{PATIENCE, Terminal};
 use crate::timing::{median, milliseconds, product};
-use crate::print;
 
 pub fn run(history: &Path, home: &Path, idle: Duration) -> Result<()> {
     let claude = home.join("claude");
     let start = |rows| {
         let mut command = product(home, &claude);
-        Terminal::spawn(command.arg("--claude-dir").arg(&claude).arg("--claude-dir").arg(history).current_dir(home), 100, rows)
+        Terminal::spawn(
+            command.arg("--claude-dir").arg(&claude).arg("--claude-dir").arg(history).current_dir(home),
+            100,
+            rows,
+        )
     };
     let mut sessions = (0..5).map(|number| session(&claude, number)).collect::<Result<Vec<_>>>()?;
     let first_frame = || {
@@ -55,13 +59,21 @@ pub fn run(history: &Path, home: &Path, idle: Duration) -> Result<()> {
         delays.push(started.elapsed());
     }
     delays.sort();
-    print("A new response on screen, 20 busy sessions", format!("median {}, p95 {}", milliseconds(delays[100]), milliseconds(delays[190])));
+    print(
+        "A new response on screen, 20 busy sessions",
+        format!("median {}, p95 {}", milliseconds(delays[100]), milliseconds(delays[190])),
+    );
     Ok(())
 }
 
 /// A running session of 100K tokens or more. No two have the same size.
 fn session(claude: &Path, number: u64) -> Result<Script> {
-    let mut script = Script::new(&format!("live-{number}"), &format!("/work/live-{number}"), "claude-opus-4-7", clock::now() - clock::HOUR);
+    let mut script = Script::new(
+        &format!("live-{number}"),
+        &format!("/work/live-{number}"),
+        "claude-opus-4-7",
+        clock::now() - clock::HOUR,
+    );
     script.context += number * 40_000;
     fs::create_dir_all(script.path_under(claude).with_file_name(""))?;
     (0..80).try_for_each(|_| take_turn(claude, &mut script))?;

@@ -10,27 +10,20 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
 use serde_json::json;
-use throughline_top::transcript::{Found, discover};
+use throughline_top::transcript::Found;
 
-use corpus::Shape;
 use timing::{Sample, median, milliseconds, product, sample};
 
 #[derive(Parser)]
 struct Args {
-    /// A Claude Code config folder, which is only read [default: a generated one]
-    corpus: Option<PathBuf>,
-    /// The history to generate
-    #[arg(long, default_value = "usual", conflicts_with = "corpus")]
-    shape: Shape,
+    #[command(flatten)]
+    corpus: corpus::Args,
     /// Each figure is the median of this many runs
     #[arg(long, default_value_t = 5)]
     runs: usize,
-    /// Cargo passes this
-    #[arg(long, hide = true)]
-    bench: bool,
 }
 
 struct Bench {
@@ -43,13 +36,7 @@ struct Bench {
 fn main() -> Result<()> {
     let args = Args::parse();
     let scratch = tempfile::tempdir()?;
-    let corpus = args.corpus.clone().unwrap_or_else(|| scratch.path().join("corpus"));
-    if args.corpus.is_none() {
-        corpus::generate(&corpus, args.shape)?;
-    }
-    let corpus = corpus.canonicalize().context("cannot open the corpus")?;
-    let files = discover(std::slice::from_ref(&corpus)).files;
-    println!("{} files, {} MB\n", files.len(), files.iter().map(|found| found.size).sum::<u64>() / 1_000_000);
+    let (corpus, largest) = args.corpus.prepare(scratch.path())?;
     println!("| Work | Time | Peak memory | ccusage's time ÷ this |\n|---|--:|--:|--:|");
 
     let ccusage = peer::ccusage()?;
@@ -59,8 +46,7 @@ fn main() -> Result<()> {
     bench.print("`cat`", cat);
     bench.print(&format!("ccusage {}", peer::VERSION), peer);
     bench.whole_history()?;
-    let mains = files.iter().filter(|found| found.file.agent.is_none());
-    bench.one_session(mains.max_by_key(|found| found.size).context("the corpus has no session")?)
+    bench.one_session(&largest)
 }
 
 impl Bench {

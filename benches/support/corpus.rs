@@ -7,11 +7,12 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde_json::json;
 use throughline_top::clock::{self, DAY};
 use throughline_top::transcript::synthetic::Script;
+use throughline_top::transcript::{Found, discover};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Shape {
@@ -23,6 +24,34 @@ pub enum Shape {
     ManyFiles,
     /// One session of 600 MB
     OneSession,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// A Claude Code config folder, which is only read [default: a generated one]
+    corpus: Option<PathBuf>,
+    /// The history to generate
+    #[arg(long, default_value = "usual", conflicts_with = "corpus")]
+    shape: Shape,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+impl Args {
+    /// The config folder, and its largest session. Prints its size.
+    pub fn prepare(&self, scratch: &Path) -> Result<(PathBuf, Found)> {
+        let root = self.corpus.clone().unwrap_or_else(|| scratch.join("corpus"));
+        if self.corpus.is_none() {
+            generate(&root, self.shape)?;
+        }
+        let root = root.canonicalize().context("cannot open the corpus")?;
+        let files = discover(std::slice::from_ref(&root)).files;
+        println!("{} files, {} MB\n", files.len(), files.iter().map(|found| found.size).sum::<u64>() / 1_000_000);
+        let sessions = files.into_iter().filter(|found| found.file.agent.is_none());
+        Ok((root, sessions.max_by_key(|found| found.size).context("the corpus has no session")?))
+    }
 }
 
 /// Writes a Claude Code config folder.

@@ -1,12 +1,14 @@
 //! `pin`
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::Global;
 use crate::context::ItemId;
 use crate::format;
+use crate::memory::WHY_THINKING_GOES;
 use crate::session::Session;
+use crate::transcript::Kind;
 
 /// Keep items in a session's context through every eviction and compaction
 #[derive(clap::Args)]
@@ -26,8 +28,10 @@ impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
         let session = Session::open(&app, &self.session)?;
-        if let Some(id) = self.items.iter().find(|id| session.conversation.items.iter().all(|item| item.id != **id)) {
-            bail!("this session has no item {id}");
+        for id in &self.items {
+            let item = session.conversation.items.iter().find(|item| item.id == *id);
+            let kind = item.with_context(|| format!("this session has no item {id}"))?.block.kind;
+            ensure!(self.remove || kind != Kind::Thinking, "{id} cannot be pinned: {WHY_THINKING_GOES}");
         }
         app.store.set_pinned(&session.id, &self.items, !self.remove)?;
         let done = if self.remove { "Unpinned" } else { "Pinned" };

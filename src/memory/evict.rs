@@ -18,6 +18,8 @@ pub enum Selection<'a> {
     Only(&'a [ItemId]),
 }
 
+pub const WHY_THINKING_GOES: &str = "the API refuses thinking that follows a change, so it goes with any eviction";
+
 /// Why an item can never be evicted, wherever it stands.
 pub fn why_it_stays(item: &Item, pins: &HashSet<ItemId>) -> Option<&'static str> {
     match item.block.kind {

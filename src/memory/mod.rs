@@ -10,7 +10,7 @@ mod restore;
 mod turn;
 
 pub use compact::compact;
-pub use evict::{SMALLEST_SAVING, Selection, evict, why_it_stays};
+pub use evict::{SMALLEST_SAVING, Selection, WHY_THINKING_GOES, evict, why_it_stays};
 pub use facts::{Author, Fact};
 pub use layers::{Layers, Strategy};
 pub use plan::{Plan, Saved, Verb};

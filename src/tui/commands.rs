@@ -11,6 +11,7 @@ use super::world::{Standing, standings};
 use crate::actions::Action;
 use crate::client::copy::resume_command;
 use crate::context::ItemId;
+use crate::memory;
 use crate::monitor::Target;
 
 impl Model {
@@ -132,18 +133,21 @@ impl Model {
             selected.iter().copied().filter(|id| standings.get(id) == Some(&wanted)).collect()
         };
         let session = opened.row.summary.id().to_owned();
-        let (evictable, evicted) = (those(Standing::Evictable), those(Standing::Evicted));
+        let (evictable, evicted) =
+            ([Standing::Evictable, Standing::Thinking].map(those).concat(), those(Standing::Evicted));
         let pinned: Vec<ItemId> = selected.iter().copied().filter(|id| opened.pins.contains(id)).collect();
-        let pinnable = evictable.iter().any(|id| !opened.pins.contains(id));
+        let pinnable = those(Standing::Evictable);
         Some(match command {
             Command::Restore if evicted.is_empty() => Step::Say("Nothing here has been evicted.".to_owned()),
             Command::Restore => rewrite(session, Action::Restore(evicted)),
-            Command::Pin if !pinned.is_empty() && !pinnable => {
-                Step::Change(Change::Pin { session, items: pinned, on: false })
+            Command::Pin if !pinnable.is_empty() => {
+                self.world.marks.items.retain(|id| !pinnable.contains(id));
+                self.world.marks.recount(&opened);
+                Step::Change(Change::Pin { session, items: pinnable, on: true })
             }
-            Command::Pin if pinnable => {
-                self.world.marks.items.retain(|id| !evictable.contains(id));
-                Step::Change(Change::Pin { session, items: evictable, on: true })
+            Command::Pin if !pinned.is_empty() => Step::Change(Change::Pin { session, items: pinned, on: false }),
+            Command::Pin if !evictable.is_empty() => {
+                Step::Say(format!("This cannot be pinned: {}.", memory::WHY_THINKING_GOES))
             }
             _ if evictable.is_empty() => {
                 Step::Say(match (selected.as_slice(), selected.first().map(|id| standings.get(id))) {

@@ -8,7 +8,7 @@ use crate::context::ItemId;
 use crate::memory::{self, Selection};
 use crate::monitor::ingest::{Problems, Progress};
 use crate::monitor::{Board, Opened, Row, Target};
-use crate::transcript::Millis;
+use crate::transcript::{Kind, Millis};
 
 pub struct World {
     pub setup: Arc<Setup>,
@@ -88,6 +88,8 @@ impl Marks {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
     Evictable,
+    /// It can be evicted, but not pinned.
+    Thinking,
     Evicted,
     Stays(&'static str),
 }
@@ -98,6 +100,7 @@ pub fn standings(opened: &Opened) -> HashMap<ItemId, Standing> {
     let standing = |item| match memory::why_it_stays(item, &opened.pins) {
         _ if item.evicted => Standing::Evicted,
         Some(reason) => Standing::Stays(reason),
+        None if item.block.kind == Kind::Thinking => Standing::Thinking,
         None => Standing::Evictable,
     };
     parts.iter().filter(|part| !part.cleared).map(|part| (part.item.id, standing(part.item))).collect()

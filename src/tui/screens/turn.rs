@@ -114,7 +114,8 @@ impl Turn {
         (self.tree, self.standings) = (Node::tree(&parts, order), standings(opened));
         let wanted = self.wanted.take().map(NodeId::Item);
         let path = wanted.as_ref().and_then(|wanted| path_to(&self.tree, wanted));
-        let largest = self.tree.first().filter(|_| seen.is_none()).map(|node| vec![node.id.clone()]);
+        let largest =
+            self.tree.first().filter(|_| seen.is_none_or(|seen| seen.1 != tab)).map(|node| vec![node.id.clone()]);
         self.unfolded.extend(path.or(largest).unwrap_or_default());
         self.lay_out();
         wanted.inspect(|wanted| self.cursor.select(wanted));

@@ -8,11 +8,13 @@ use crate::rig::world::World;
 
 fn installed(switch: &str) -> (World, App) {
     let world = World::new();
-    let config_file = world.write(world.home.join(".config/throughline-top/config.toml"), "[memory]\nsummaries = \"local\"\n");
+    let config_file =
+        world.write(world.home.join(".config/throughline-top/config.toml"), "[memory]\nsummaries = \"local\"\n");
     world.run(&["install"]).ok();
     world.run(&["autopilot", switch]).ok();
     let data_dir = world.home.join(".local/share/throughline-top");
-    let paths = Paths { claude_dirs: vec![world.config.clone()], client_default: world.config.clone(), data_dir, config_file };
+    let paths =
+        Paths { claude_dirs: vec![world.config.clone()], client_default: world.config.clone(), data_dir, config_file };
     (world, App::open(Setup::load(paths).unwrap()).unwrap())
 }
 
@@ -21,7 +23,9 @@ fn work(switch: &str) -> (f64, Value) {
     let (world, app) = installed(switch);
     let client = world.client(&[]);
     for turn in 0..40 {
-        let read = |part| Step::read(&world.write(format!("{turn}-{part}.txt"), format!("{}\n", "data ".repeat(20)).repeat(36)));
+        let read = |part| {
+            Step::read(&world.write(format!("{turn}-{part}.txt"), format!("{}\n", "data ".repeat(20)).repeat(36)))
+        };
         world.api.queue((0..4).map(read).chain([Step::say("Done.")]));
         client.say(&format!("Turn {turn}"));
         // A person takes longer over the next prompt than the autopilot does over its work.
@@ -41,9 +45,13 @@ fn work(switch: &str) -> (f64, Value) {
 #[test]
 fn the_measured_saving_is_within_five_points_of_the_simulated_one() {
     let ((without, simulation), (with, _)) = (work("off"), work("on"));
-    let [predicted, measured] = [simulation["simulated_usd"].as_f64().unwrap(), with].map(|cost| 100.0 * (1.0 - cost / without));
+    let [predicted, measured] =
+        [simulation["simulated_usd"].as_f64().unwrap(), with].map(|cost| 100.0 * (1.0 - cost / without));
     println!("predicted {predicted:.1}%, measured {measured:.1}%, {} evictions", simulation["evictions"]);
-    assert!(measured > 20.0 && (predicted - measured).abs() <= 5.0, "predicted {predicted:.1}%, measured {measured:.1}%");
+    assert!(
+        measured > 20.0 && (predicted - measured).abs() <= 5.0,
+        "predicted {predicted:.1}%, measured {measured:.1}%"
+    );
 }
 
 #[test]
@@ -51,7 +59,9 @@ fn one_turn_runs_through_three_windows_with_no_summary() {
     const STEPS: u64 = 80;
     let (world, _) = installed("on");
     let client = world.client(&["--model", "claude-sonnet-4-6"]);
-    world.api.queue((0..STEPS).map(|step| Step::bash(&format!("echo step-{step}; seq 5800"))).chain([Step::say("All done.")]));
+    world.api.queue(
+        (0..STEPS).map(|step| Step::bash(&format!("echo step-{step}; seq 5800"))).chain([Step::say("All done.")]),
+    );
     let last = client.say("Work through it");
     world.api.assert_no_refusal();
     world.api.assert_no_model_call();

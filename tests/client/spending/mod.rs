@@ -12,17 +12,26 @@ const RETIRED: [&str; 3] = ["opus-4-1", "opus-4", "haiku-3-5"];
 #[test]
 fn every_model_costs_what_the_client_says() {
     let table: toml::Table = include_str!("../../../assets/models.toml").parse().unwrap();
-    let plain = table.keys().filter(|model| !RETIRED.contains(&model.as_str())).map(|model| (model.as_str(), 50_000, "standard"));
+    let plain = table
+        .keys()
+        .filter(|model| !RETIRED.contains(&model.as_str()))
+        .map(|model| (model.as_str(), 50_000, "standard"));
     let world = World::with_client(DEFAULT_CLIENT);
-    for (model, read, speed) in plain.chain([("haiku-5-5", 150_000, "standard"), ("opus-5-6", 50_000, "fast"), ("fable-5-2", 50_000, "fast")]) {
+    for (model, read, speed) in
+        plain.chain([("haiku-5-5", 150_000, "standard"), ("opus-5-6", 50_000, "fast"), ("fable-5-2", 50_000, "fast")])
+    {
         world.api.fix_usage(Some(json!({
             "input_tokens": 1_100, "cache_creation_input_tokens": 9_000, "cache_read_input_tokens": read, "output_tokens": 700,
             "cache_creation": {"ephemeral_5m_input_tokens": 2_000, "ephemeral_1h_input_tokens": 7_000}, "speed": speed,
         })));
         let theirs = world.headless("Hi", &["--model", &format!("claude-{model}")]);
-        let ours = world.run(&["report", "model", "--json", "--session", theirs["session_id"].as_str().unwrap()]).json();
+        let ours =
+            world.run(&["report", "model", "--json", "--session", theirs["session_id"].as_str().unwrap()]).json();
         let costs = [&ours["totals"]["cost_usd"], &theirs["total_cost_usd"]].map(|cost| cost.as_f64().unwrap());
-        assert!(ours["rows"][0]["key"] == model && (costs[0] - costs[1]).abs() < 1e-8, "{model} {speed}: {costs:?} {ours}");
+        assert!(
+            ours["rows"][0]["key"] == model && (costs[0] - costs[1]).abs() < 1e-8,
+            "{model} {speed}: {costs:?} {ours}"
+        );
     }
 }
 

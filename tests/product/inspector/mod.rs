@@ -101,8 +101,8 @@ fn what_the_client_cleared_is_no_saving_with_or_without_a_marker() {
                 json!({"type": "system", "subtype": "microcompact_boundary", "microcompactMetadata": metadata}),
             );
         }
-        let cleared =
-            old.iter().map(|item| number(&item["tokens"])).sum::<u64>() + if has_marker { 0 } else { 6 * 120 + 100 };
+        let cleared = old.iter().map(|item| number(&item["tokens"])).sum::<u64>()
+            + if has_marker { 0 } else { number(&before["categories"]["thinking"]) + 20 };
         (script.context, script.cached) = (script.context - cleared, 0);
         sandbox.append(script.prompt("Go on").reply("Done"));
         let after = inspect(&sandbox, &[SESSION]);

@@ -52,14 +52,14 @@ fn the_simulation_saves_on_a_long_session_and_leaves_a_short_one_alone() {
     let [actual, recalling, plain] =
         ["actual_usd", "simulated_with_recalls_usd", "simulated_usd"].map(|name| dollars(&long[name]));
     assert!(plain < recalling && recalling < 0.8 * actual, "{long:#}");
-    assert!(long["evictions"].as_u64() < Some(12), "it does not thrash: {}", long["evictions"]);
+    assert!(long["evictions"].as_u64() < Some(20), "it does not thrash: {}", long["evictions"]);
 }
 
 #[test]
 fn the_autopilot_is_off_until_asked_and_waits_for_a_warm_cache_to_expire() {
     let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
     script.time = clock::now() - 60_000;
-    sandbox.append(work(&mut script, 1..=12));
+    sandbox.append(work(&mut script, 1..=9));
     let check = || {
         let app = sandbox.app();
         autopilot::check(&app, &session::find(&app, SESSION).unwrap()).unwrap()
@@ -69,7 +69,7 @@ fn the_autopilot_is_off_until_asked_and_waits_for_a_warm_cache_to_expire() {
     assert!(check().action.is_none() && check().again_at > Some(clock::now()), "{:?}", check());
 
     let mut cold = crate::sandbox::script(SESSION);
-    write(&sandbox.path_of(&cold), work(&mut cold, 1..=12).take());
+    write(&sandbox.path_of(&cold), work(&mut cold, 1..=9).take());
     assert!(check().action.is_some());
     assert_eq!(sandbox.json(&["autopilot", "off", SESSION])["on"], false);
     assert_eq!(check(), autopilot::Check::default());

@@ -22,7 +22,7 @@ fn statusline(sandbox: &Sandbox, five_hour: f64) -> String {
 #[test]
 fn it_shows_one_line_and_passes_on_the_window_and_the_quota() {
     let (sandbox, _) = Sandbox::with_session(12);
-    assert_eq!(statusline(&sandbox, 41.0), "▰▰▰▱▱▱▱▱▱▱ 41.2k/200k 21% · cache cold · 5h 41%\n");
+    assert_eq!(statusline(&sandbox, 41.0), "▰▰▰▱▱▱▱▱▱▱ 40.7k/200k 20% · cache cold · 5h 41%\n");
     assert!(statusline(&sandbox, 12.0).ends_with("5h 41%\n"), "an idle session's stale figure is ignored");
     assert!(statusline(&sandbox, 85.0).ends_with("5h 85%!\n"));
     assert_eq!(sandbox.json(&["sessions"])[0]["window_source"], "client");

@@ -54,12 +54,7 @@ fn marked_turns_go_pinned_ones_stay_and_one_can_be_restored() {
     let (sandbox, _) = Sandbox::with_session(3);
     let mut screen = open(&sandbox);
     screen.press("Enter g Space").shows(&["marked · e frees ~"]).press("p").shows(&["Pinned"]);
-    screen
-        .press("Space")
-        .shows(&["Nothing here can be evicted."])
-        .press("j Space e")
-        .shows(&["Evicted"])
-        .lacks("marked");
+    screen.press("Space Space e").shows(&["Evicted"]).lacks("marked");
     assert_eq!(sent(&sandbox), [false, true, false]);
     screen.press("g r").shows(&["Put back 1 item"]);
     assert_eq!(sent(&sandbox), [true, true, false]);

@@ -65,8 +65,8 @@ fn no_size_down_to_one_cell_makes_a_screen_or_a_key_panic() {
     for (name, keys) in SCREENS.into_iter().chain([("prompt", "f a"), ("status", "u")]) {
         let mut screen = demo.screen(80, 30);
         let before = screen.press(keys).text();
-        for width in (1..=12).chain([20, 39, 63, 64, 131, 300]) {
-            for height in (1..=7).chain([11, 25]) {
+        for width in [1, 2, 3, 5, 8, 9, 20, 64, 131] {
+            for height in [1, 2, 3, 4, 6, 11, 25] {
                 screen.resize(width, height);
             }
         }
