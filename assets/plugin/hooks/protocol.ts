@@ -43,6 +43,7 @@ export type Calls = {
   check: [{ figures: Figures }, { request: Request | null; checkAt: number | null; summarise: boolean }];
   job: [{ finished?: { id: unknown; text: string; model: string | undefined; usage: unknown } }, Job | null];
   claim: [{ busy: boolean }, Request | null];
+  defer: [{ request: Request }, null];
   rewrite: [{ request: Request | undefined; trigger: string; rows: Outline[] }, Rewrite];
   settle: [{ request: Request | undefined; ticket: unknown; failure: string | undefined }, null];
 };

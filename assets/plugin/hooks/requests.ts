@@ -7,8 +7,12 @@ import { installed } from "./installed.ts";
 import type { Request } from "./protocol.ts";
 import { apply } from "./rewrite.ts";
 
+const RETRY_MS = 500;
+
 let waiting: Request[] = [];
 let listening: string | undefined;
+let deferred: Request | undefined;
+let retryAt = 0;
 let lastSeen = "";
 let isInTurn = false;
 let isApplying = false;
@@ -54,14 +58,27 @@ export async function collect(client: Client, onNudge: () => void): Promise<void
 }
 
 export async function applyNext(client: Client): Promise<void> {
-  const request = isInTurn || isApplying ? undefined : waiting.shift();
-  if (!request) return;
+  const request = waiting[0];
+  if (!request || isInTurn || isApplying || Date.now() < retryAt) return;
   isApplying = true;
-  await apply(client, request)
-    .catch((error: unknown) => reportFault(client, request, error))
-    .finally(() => {
-      isApplying = false;
-    });
+  try {
+    if ((await apply(client, request)) === "too early") {
+      retryAt = Date.now() + RETRY_MS;
+      if (deferred !== request) await bridge(client, "defer", { request });
+      deferred = request;
+    } else {
+      drop(request);
+    }
+  } catch (error) {
+    drop(request);
+    await reportFault(client, request, error);
+  } finally {
+    isApplying = false;
+  }
+}
+
+function drop(request: Request): void {
+  waiting = waiting.filter((other) => other !== request);
 }
 
 /** The one answer that the mod writes itself, for when the binary can't. */

@@ -6,6 +6,8 @@ import type { Outline, Request, Rewrite, Row } from "./protocol.ts";
 
 /** The argument of our own `/compact`, which tells it from one that the user typed. */
 const MARK = "throughline-top";
+/** After Esc, the client refuses a mod's commands with these words until the user has sent something. */
+const INTERRUPTED = "nobody has sent input since";
 
 type Attempt = { request: Request; rewrite?: Rewrite; failure?: string; prompted?: boolean };
 
@@ -20,7 +22,7 @@ export function notePrompt(): void {
 }
 
 /** `client.session.compact()` would pass this mod by and run the lossy summary, so this runs the command. */
-export async function apply(client: Client, request: Request): Promise<void> {
+export async function apply(client: Client, request: Request): Promise<"settled" | "too early"> {
   const current: Attempt = { request };
   attempt = current;
   try {
@@ -31,8 +33,10 @@ export async function apply(client: Client, request: Request): Promise<void> {
     current.failure = causeOf(error);
   }
   attempt = undefined;
+  if (!current.rewrite && current.failure?.includes(INTERRUPTED)) return "too early";
   const ticket = current.rewrite && "ticket" in current.rewrite ? current.rewrite.ticket : undefined;
   await bridge(client, "settle", { request, ticket, failure: current.failure });
+  return "settled";
 }
 
 /** Answers our own `/compact`. Anything but an answer would end in the lossy summary, so it never rejects. */

@@ -46,6 +46,10 @@ fn reply(paths: Paths, Envelope { session, cwd, call }: Envelope) -> Result<Valu
             json!({"tools": tools::definitions()})
         }
         Call::Claim { busy } => json!(claim(&paths, &mailbox, &session, busy)?),
+        Call::Defer { request } => {
+            let note = "after an interruption, Claude Code must first be sent a prompt or a command, such as /context";
+            json!(answer(&mailbox, &request, &Answer::Queued { note: Some(note.to_owned()) })?)
+        }
         Call::Tool { name, input } => {
             let app = open()?;
             let project = session::find_exact(&app, &session)?.and_then(|indexed| indexed.digest.project);
@@ -87,7 +91,7 @@ fn claim(paths: &Paths, mailbox: &Mailbox, session: &str, busy: bool) -> Result<
         let cause = "Claude Code did not take the request in time, so nothing was changed".to_owned();
         return answer(mailbox, &posted.request, &Answer::Failed { cause }).map(|()| None);
     }
-    answer(mailbox, &posted.request, &if busy { Answer::Queued } else { Answer::Applying })?;
+    answer(mailbox, &posted.request, &if busy { Answer::Queued { note: None } } else { Answer::Applying })?;
     Ok(Some(posted.request))
 }
 

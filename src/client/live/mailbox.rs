@@ -40,7 +40,9 @@ pub(super) struct Posted {
 #[serde(tag = "state", rename_all = "snake_case")]
 pub(super) enum Answer {
     /// It waits for the turn to end.
-    Queued,
+    Queued {
+        note: Option<String>,
+    },
     Applying,
     Done {
         outcome: Outcome,

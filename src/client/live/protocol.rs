@@ -39,6 +39,10 @@ pub enum Call {
     Claim {
         busy: bool,
     },
+    /// The client was interrupted, and takes no command yet.
+    Defer {
+        request: Request,
+    },
     /// Without a request, the client is about to compact by itself.
     Rewrite {
         request: Option<Request>,

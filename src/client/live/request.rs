@@ -48,11 +48,15 @@ pub fn request(app: &App, session: &Session, action: &Action, plan: &Plan) -> Re
     }
     let deadline = clock::now() + APPLIED_WITHIN;
     loop {
-        let is_queued = matches!(mailbox.answer_to(&posted.request), Some(Answer::Queued));
+        let (is_queued, note) = match mailbox.answer_to(&posted.request) {
+            Some(Answer::Queued { note }) => (true, note),
+            _ => (false, None),
+        };
         match progress(app, &mailbox, &posted) {
             Queued::Waiting if is_queued || clock::now() > deadline => {
                 mailbox.set_queued(&posted)?;
-                return Ok(Some(Outcome::new(plan, Route::Queued, &session.id)));
+                let outcome = Outcome::new(plan, Route::Queued, &session.id);
+                return Ok(Some(Outcome { note: note.or(outcome.note), ..outcome }));
             }
             Queued::Waiting => sleep(POLL),
             Queued::Done(outcome) => {
@@ -132,7 +136,7 @@ fn progress(app: &App, mailbox: &Mailbox, posted: &Posted) -> Queued {
     match mailbox.answer_to(&posted.request) {
         Some(Answer::Done { outcome }) => Queued::Done(outcome),
         Some(Answer::Failed { cause }) => Queued::Failed(cause),
-        Some(Answer::Queued) if has_moved_on => Queued::Failed(ABANDONED.to_owned()),
+        Some(Answer::Queued { .. }) if has_moved_on => Queued::Failed(ABANDONED.to_owned()),
         _ if has_quit => Queued::Failed(ABANDONED.to_owned()),
         _ => Queued::Waiting,
     }

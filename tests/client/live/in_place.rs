@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use super::scene::{self, BULK, assert_evicted, assert_whole};
 use crate::rig::api::LOSSY_SUMMARY;
+use crate::rig::client::Client;
 use crate::rig::request::Kind;
 use crate::rig::script::{Step, prompt};
+use crate::rig::world::World;
 use crate::terminal::{ENTER, ESC, UP};
 
 #[test]
@@ -67,31 +69,47 @@ fn a_compaction_and_its_undo_keep_the_users_words_and_instructions() {
     assert_whole(&client.say("fifth"));
 }
 
+#[track_caller]
+fn wait_until_applied(world: &World, client: &Client) {
+    let receipts = || world.run(&["receipts", &client.session(), "--json"]).json();
+    client.terminal.wait_until("the receipt", |_| receipts()[0]["state"] == "applied");
+}
+
 #[test]
-fn during_a_turn_it_waits_for_the_end_or_an_interruption() {
-    for is_interrupted in [false, true] {
-        let world = scene::installed();
-        let client = world.client(&[]);
-        let session = scene::read_log(&world, &client);
-        world.api.queue([Step::bash("seq 70000 71000")]);
-        let turn = client.start_turn("slow");
-        assert!(world.run(&["evict", &session]).ok().starts_with("Waiting for the turn to end"));
-        if is_interrupted {
-            client.terminal.send(ESC);
-            client.erase("slow");
-            world.api.resume();
-        } else {
-            world.api.resume();
-            assert!(client.finish_turn(turn).contains(BULK), "the turn itself is left alone");
-        }
-        client.terminal.wait_until("the receipt", |_| {
-            world.run(&["receipts", &session, "--json"]).json()[0]["state"] == "applied"
-        });
-        let next = client.say("next");
-        assert!(!next.contains(BULK) && !next.contains("70500") && next.contains("Done with first."));
-        assert_eq!(next.text().lines().any(|line| line == "slow"), !is_interrupted);
-        world.api.assert_no_model_call();
+fn during_a_turn_it_waits_for_the_end() {
+    let world = scene::installed();
+    let client = world.client(&[]);
+    let session = scene::read_log(&world, &client);
+    let turn = client.start_turn(&prompt("slow", &[Step::bash("seq 70000 71000")]));
+    assert!(world.run(&["evict", &session]).ok().starts_with("Waiting for the turn to end"));
+    world.api.resume();
+    assert!(client.finish_turn(turn).contains(BULK), "the turn itself is left alone");
+    wait_until_applied(&world, &client);
+    let next = client.say("next");
+    assert!(!next.contains(BULK) && !next.contains("70500") && next.contains("Done with slow."));
+    world.api.assert_no_model_call();
+}
+
+#[test]
+fn after_an_interruption_it_is_applied_at_once_or_says_what_it_waits_for() {
+    let world = scene::installed();
+    let client = world.client(&[]);
+    let session = scene::read_log(&world, &client);
+    client.start_turn("regretted");
+    client.terminal.send(ESC);
+    client.erase("regretted");
+    world.api.resume();
+    // Which of the two depends on the client's version.
+    let said = world.run(&["evict", &session]).ok();
+    println!("{said}");
+    if !said.contains("in the running session") {
+        assert!(said.starts_with("Waiting") && said.contains("such as /context"), "{said}");
+        client.submit("/context");
     }
+    wait_until_applied(&world, &client);
+    let next = client.say("next");
+    assert!(!next.contains(BULK) && !next.contains("regretted") && next.contains("Done with first."));
+    world.api.assert_no_model_call();
 }
 
 #[test]
