@@ -123,9 +123,13 @@ impl Conversation {
 
     /// Leaves the turns after `row` behind. A transcript shows a rewind only with the next thing written.
     pub fn rewind_to(&mut self, row: &str) {
-        let tip = self.builder.rows.get(row).map(|placed| placed.tip);
+        let (tip, marks) = (self.builder.rows.get(row).map(|placed| placed.tip), self.marks.len());
         if let Some(tip) = tip.filter(|tip| self.is_in_another_turn(*tip)) {
             self.switch_branch(tip);
+        }
+        // Older clients leave the `/compact` command itself behind, which is no rewind.
+        if self.turns.last().is_none_or(|turn| !turn.rewound) {
+            self.marks.truncate(marks);
         }
     }
 

@@ -24,6 +24,12 @@ impl ClientVersion {
         Some(Self([numbers.next()??, numbers.next()??, numbers.next()??]))
     }
 
+    /// After a rewrite, 2.1.287 follows a response or result that stayed whole back into the old conversation
+    /// when it resumes. This is the first version known not to.
+    pub fn resumes_kept_rows(self) -> bool {
+        self >= Self([2, 1, 358])
+    }
+
     pub fn has_mods(self) -> bool {
         self >= Self::FIRST_WITH_MODS
     }

@@ -8,9 +8,11 @@ use anyhow::{Context, Result};
 use super::held::{Held, rewound_to};
 use super::mailbox::Answer;
 use super::protocol::{NewRow, Outline, Pending, Request, Rewrite, Ticket};
+use super::request::clients;
 use super::rows::rows;
 use crate::actions::{self, Outcome, autopilot};
 use crate::app::App;
+use crate::client::install::ClientVersion;
 use crate::client::{TRANSCRIPT_LAG, copy};
 use crate::memory::Plan;
 use crate::session::{self, Session};
@@ -39,7 +41,7 @@ pub fn requested(app: &App, request: &Request, outlines: &[Outline]) -> Result<R
         return Ok(skip(Outcome::new(&plan, Route::None, &request.session)));
     }
     match &seen.held {
-        Ok(held) => match in_place(&plan, held) {
+        Ok(held) => match in_place(app, &seen.session, &plan, held) {
             Some(rows) => hand_over(app, &seen, &plan, rows, request.automatic),
             None => {
                 let outcome = write_copy(app, &seen.session, &plan, Route::Live, request.automatic)?;
@@ -66,7 +68,7 @@ pub fn unasked(app: &App, session: &str, trigger: &str, outlines: &[Outline]) ->
     let seen = catch_up(app, session, outlines)?;
     let Ok(held) = &seen.held else { return Ok(Rewrite::Pass) };
     let Some(plan) = autopilot::answer_compaction(app, &seen.session)? else { return Ok(Rewrite::Pass) };
-    in_place(&plan, held).map_or(Ok(Rewrite::Pass), |rows| hand_over(app, &seen, &plan, rows, true))
+    in_place(app, &seen.session, &plan, held).map_or(Ok(Rewrite::Pass), |rows| hand_over(app, &seen, &plan, rows, true))
 }
 
 /// What to tell the asker. A receipt that cannot be closed now is closed from the transcript later.
@@ -109,8 +111,11 @@ fn catch_up(app: &App, id: &str, outlines: &[Outline]) -> Result<Seen> {
     }
 }
 
-fn in_place(plan: &Plan, held: &Held) -> Option<Vec<NewRow>> {
-    rows(&plan.pieces, held).filter(|rows| serde_json::to_vec(rows).is_ok_and(|json| json.len() <= MOST_ROW_BYTES))
+fn in_place(app: &App, session: &Session, plan: &Plan, held: &Held) -> Option<Vec<NewRow>> {
+    let client = clients(&app.paths.claude_dirs).find(|client| client.session == session.id);
+    let version = client.and_then(|client| ClientVersion::parse(&client.version?));
+    rows(&plan.pieces, held, version.is_some_and(ClientVersion::resumes_kept_rows))
+        .filter(|rows| serde_json::to_vec(rows).is_ok_and(|json| json.len() <= MOST_ROW_BYTES))
 }
 
 fn hand_over(app: &App, seen: &Seen, plan: &Plan, rows: Vec<NewRow>, automatic: bool) -> Result<Rewrite> {

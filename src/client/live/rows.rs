@@ -7,10 +7,11 @@ use super::protocol::{Message, NewRow, Speaker, ToolResult, ToolUse};
 use crate::transcript::{Block, Kind, Piece};
 
 /// None if the plan needs a row that a mod cannot build, such as one with an image.
-pub fn rows(pieces: &[Piece], held: &Held) -> Option<Vec<NewRow>> {
+/// Without `resumes_kept_rows`, all responses and results are built anew.
+pub fn rows(pieces: &[Piece], held: &Held, resumes_kept_rows: bool) -> Option<Vec<NewRow>> {
     let runs: Vec<&[Piece]> =
         Piece::rows(pieces).filter(|run| !handle_of(run).is_some_and(|handle| held.has_dropped(handle))).collect();
-    let kept = kept(&runs, held);
+    let kept = kept(&runs, held, resumes_kept_rows);
     let mut builder = Builder { answered: ids(pieces, Kind::ToolResult).collect(), ..Builder::default() };
     for run in runs {
         let handle = handle_of(run).unwrap_or_default();
@@ -27,7 +28,7 @@ pub fn rows(pieces: &[Piece], held: &Held) -> Option<Vec<NewRow>> {
 }
 
 /// The handles of the rows that can stay whole.
-fn kept<'a>(runs: &[&'a [Piece]], held: &Held) -> HashSet<&'a str> {
+fn kept<'a>(runs: &[&'a [Piece]], held: &Held, resumes_kept_rows: bool) -> HashSet<&'a str> {
     let intact: HashSet<&str> =
         runs.iter().filter(|run| Piece::is_intact(run)).filter_map(|run| handle_of(run)).collect();
     let can_stay = |run: &[Piece], host: &Host| {
@@ -35,7 +36,9 @@ fn kept<'a>(runs: &[&'a [Piece]], held: &Held) -> HashSet<&'a str> {
             |rider: &Vec<Piece>| is_restated(rider) || handle_of(rider).is_some_and(|rider| intact.contains(rider));
         // A rebuilt prompt would no longer count as typed, so it stays even with a rider that was to go.
         let must_stay = run.iter().any(|piece| piece.block.kind.opens_turn() || !can_build(&piece.block));
-        Piece::is_intact(run) && (must_stay || host.riders.iter().all(is_wanted))
+        let is_safe = resumes_kept_rows
+            || !run.iter().any(|piece| piece.block.kind.is_assistants() || piece.block.kind.is_tool_io());
+        Piece::is_intact(run) && is_safe && (must_stay || host.riders.iter().all(is_wanted))
     };
     let (staying, rebuilt): (Vec<&[Piece]>, Vec<&[Piece]>) = runs
         .iter()

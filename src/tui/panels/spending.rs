@@ -19,7 +19,9 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Spending, world: &Worl
     present(canvas, &mut area, figures, world);
     let caveats = figures.report.caveats();
     let shown = caveats.iter().take(if area.height > 16 { caveats.len() } else { 1 });
-    shown.rev().for_each(|caveat| canvas.line(area.cut_bottom(1), caveat.trim_start_matches("Costs are at ").trim_end_matches('.').dim()));
+    shown.rev().for_each(|caveat| {
+        canvas.line(area.cut_bottom(1), caveat.trim_start_matches("Costs are at ").trim_end_matches('.').dim())
+    });
     let titles: Vec<String> = screen.tabs.all.iter().map(|grouping| grouping.noun().to_owned()).collect();
     canvas.tabs(&mut area, &titles, screen.tabs.index);
     let (Some(rows), grouping) = (screen.rows(), screen.tabs.current()) else { return };

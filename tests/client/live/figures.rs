@@ -89,8 +89,13 @@ fn share_removed_in_place() {
         world.run(&["install"]).ok();
         let client = world.client(&["--resume", session, model]);
         let before = client.say("Go on").composition().messages();
-        world.act(&[action, session], "live");
-        (before, client.say("Go on").composition().messages())
+        let session = world.act(&[action, session], "live").session;
+        let slim = client.say("Go on");
+        client.quit();
+        let resumed = world.ask("Go on", &["--resume", &session, model]);
+        assert!(resumed.blocks("tool_use") == slim.blocks("tool_use"), "a resume sends other calls");
+        println!("on resume: {}", resumed.composition().messages());
+        (before, slim.composition().messages())
     });
 }
 

@@ -7,4 +7,5 @@ mod in_place;
 mod races;
 mod recall;
 mod relay;
+mod resuming;
 mod scene;

@@ -32,10 +32,7 @@ fn images(request: &Request) -> Vec<Value> {
 }
 
 fn show_picture(world: &World, client: &Client) -> Vec<Value> {
-    let mut picture = resvg::tiny_skia::Pixmap::new(64, 64).unwrap();
-    picture.fill(resvg::tiny_skia::Color::WHITE);
-    let file = world.write("picture.png", picture.encode_png().unwrap());
-    let shown = images(&client.say(&prompt("look", &[Step::read(&file)])));
+    let shown = images(&client.say(&prompt("look", &[scene::reading_a_picture(world)])));
     assert_eq!(shown.len(), 1);
     shown
 }

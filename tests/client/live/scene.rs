@@ -38,6 +38,12 @@ fn reading_the_log(world: &World) -> Step {
     Step::read(&world.write("logs/server.log", format!("{BULK}\n").repeat(1900)))
 }
 
+pub fn reading_a_picture(world: &World) -> Step {
+    let mut picture = resvg::tiny_skia::Pixmap::new(64, 64).unwrap();
+    picture.fill(resvg::tiny_skia::Color::WHITE);
+    Step::read(&world.write("picture.png", picture.encode_png().unwrap()))
+}
+
 /// Three turns: parallel calls under a nested CLAUDE.md, a message typed in mid-turn, and a bulky input.
 pub fn work(world: &World) -> (Client<'_>, Arc<Request>) {
     world.write("CLAUDE.md", ROOT_RULE);
