@@ -3,10 +3,12 @@
 use super::bills::{Bill, Bills};
 use super::trace::{Exit, Held};
 use super::{Chance, Lifetime, Rates, Trace};
-use crate::transcript::Charge;
+use crate::transcript::{Charge, Millis};
 
 /// The output of a request that only calls the recall tool.
 const RECALL_CALL_TOKENS: f64 = 60.0;
+/// Between two responses less far apart, the client may not have been idle at all.
+const SHORTEST_PAUSE: Millis = 30_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Replayed {
@@ -65,7 +67,10 @@ impl<'a> Replay<'a> {
             let Some(bill) = bills.claim(step.key) else { continue };
             let (usage, price) = (&bill.charge.usage, bill.tariff.per_token(bill.charge));
 
-            let offer = previous.filter(|(turn, _)| *turn != step.turn).and_then(|(_, last)| {
+            let was_idle = |(turn, last): &(u32, Bill)| {
+                *turn != step.turn || (step.follows_stop && bill.charge.time - last.charge.time >= SHORTEST_PAUSE)
+            };
+            let offer = previous.filter(was_idle).and_then(|(_, last)| {
                 let offer = self.offer(index, bill.charge.time - last.charge.time >= lifetime.millis());
                 offer.chance.pays(&Rates::new(Some(last.tariff), last.charge, lifetime)).then_some(offer)
             });

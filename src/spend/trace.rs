@@ -62,6 +62,8 @@ pub(super) struct Step {
     /// How many items left the end of the context.
     pub dropped: usize,
     added: usize,
+    /// The model had stopped: a prompt or a notification started it again, not a tool's result.
+    pub follows_stop: bool,
     /// It is the first after a compaction or a rewrite.
     pub opens_window: bool,
     /// The source to charge, and the tokens that were written again.
@@ -99,7 +101,18 @@ impl Trace {
                 trace.added.push(Held { item, tokens: part.tokens.count() });
             }
             let (key, turn) = (request.response.charge.key, origin.turns_before + request.turn);
-            trace.steps.push(Step { key, turn, dropped, added: parts.len(), opens_window: false, rebuild: None });
+            let mut unread =
+                parts.iter().map(|part| part.item.block.kind).rev().take_while(|kind| !kind.is_assistants());
+            let follows_stop = unread.all(|kind| kind != Kind::ToolResult);
+            trace.steps.push(Step {
+                key,
+                turn,
+                dropped,
+                added: parts.len(),
+                follows_stop,
+                opens_window: false,
+                rebuild: None,
+            });
         }
         for mark in
             conversation.marks.iter().filter(|mark| matches!(mark.kind, MarkKind::Rewrite | MarkKind::Compaction))
@@ -168,8 +181,8 @@ fn describe(conversation: &Conversation, rebuild: &Rebuild) -> (CauseKind, Strin
         (RebuildCause::Compaction, _) => "the client cut the context".to_owned(),
         (RebuildCause::Rewrite, _) => "eviction, compaction or undo".to_owned(),
         (RebuildCause::Rewind, _) => "rewind".to_owned(),
-        (RebuildCause::Changed, Some(reason)) => one_line(&reason.replace('_', " "), 40),
-        (RebuildCause::Changed, None) => "tools, system prompt or an earlier message changed".to_owned(),
+        (RebuildCause::Changed, Some(reason)) if reason != "unavailable" => one_line(&reason.replace('_', " "), 40),
+        (RebuildCause::Changed, _) => "tools, system prompt or an earlier message changed".to_owned(),
     };
     let kind =
         if rebuild.cause == RebuildCause::Compaction { CauseKind::Compactions } else { CauseKind::CacheRebuilds };

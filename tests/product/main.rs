@@ -13,6 +13,7 @@ mod conversation;
 mod doctor;
 mod eviction;
 mod faults;
+mod formats;
 mod handoff;
 mod inspector;
 mod install;
