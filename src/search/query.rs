@@ -38,31 +38,34 @@ impl<'a> Query<'a> {
         self.terms.len() > 1 || self.typed.chars().filter(|character| is_unspaced(*character)).count() > MOST_KEYWORDS
     }
 
-    /// Expressions that need all of the query, strictest first: as typed; its terms in any order; and
-    /// its terms inside longer names, or the last one unfinished.
+    /// Expressions that need all of the query, strictest first: as typed; then its terms in any order, inside
+    /// longer names, or the last one unfinished. Each costs a pass over the long lists of its punctuation.
     pub fn strict(&self) -> Vec<String> {
-        let mut expressions = vec![phrase(split(self.typed))];
         if self.is_sentence() {
-            expressions.push(unfinished(self.typed));
-        } else {
-            expressions.push(self.terms.iter().map(|term| phrase(split(term))).collect::<Vec<_>>().join(" AND "));
-            let partial = |(index, term): (usize, &&str)| {
-                let typed = if index + 1 == self.terms.len() { unfinished(term) } else { phrase(split(term)) };
-                if term.chars().all(is_word) && parts(term).count() > 1 {
-                    format!("({typed} OR {})", phrase(parts(term)))
-                } else {
-                    typed
-                }
-            };
-            expressions.push(self.terms.iter().enumerate().map(partial).collect::<Vec<_>>().join(" AND "));
+            return vec![unfinished(self.typed)];
         }
+        let partial = |(index, term): (usize, &&str)| {
+            let typed = if index + 1 == self.terms.len() { unfinished(term) } else { phrase(split(term)) };
+            if term.chars().all(is_word) && parts(term).count() > 1 {
+                format!("({typed} OR {})", phrase(parts(term)))
+            } else {
+                typed
+            }
+        };
+        let partial = self.terms.iter().enumerate().map(partial).collect::<Vec<_>>().join(" AND ");
+        let mut expressions = vec![phrase(split(self.typed))];
+        // A name that was pasted with its quotes or a full stop is still that name.
+        expressions.extend((self.terms.len() == 1).then(|| phrase(split(self.terms[0]))));
+        expressions.push(partial);
         expressions.dedup();
         expressions
     }
 
-    /// Expressions of which a text may match any number.
+    /// Expressions of which a text may match any number. Punctuation is left out: it is in most texts, so it
+    /// says little and is slow to score.
     pub fn loose(&self) -> Vec<String> {
-        self.fragments().iter().map(|fragment| phrase(split(fragment))).collect()
+        let is_plain = |fragment: &&str| fragment.chars().all(|character| is_word(character) || is_unspaced(character));
+        self.fragments().into_iter().filter(is_plain).map(|fragment| phrase(split(fragment))).collect()
     }
 
     /// What to look for in a text that matched.

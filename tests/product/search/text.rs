@@ -128,6 +128,13 @@ fn a_scope_is_a_session_with_its_chain_a_project_or_everything() {
 }
 
 #[test]
+fn a_session_that_repeats_a_name_does_not_crowd_out_another() {
+    let sandbox = with_outputs(&["kumquat kumquat"; 8]);
+    sandbox.append(printing(&mut script("bbbb"), &format!("kumquat {}", "filler ".repeat(20))));
+    assert!(field(&hits(&sandbox, "kumquat"), "session")[..5].contains(&"bbbb"));
+}
+
+#[test]
 fn a_hit_never_prints_an_escape_sequence() {
     let sandbox = with_outputs(&["\x1b[31mkumquat\x1b[0m \x1b]0;owned\x07 \u{202e}"]);
     let printed = sandbox.run(&["search", "kumquat"]);
