@@ -15,6 +15,8 @@ mod inspect;
 mod install;
 mod manual;
 mod mcp;
+#[cfg(feature = "semantic")]
+mod meaning;
 mod memory;
 mod output;
 mod pin;
@@ -100,6 +102,8 @@ enum Command {
     Receipts(receipts::Args),
     Recall(recall::Args),
     Search(search::Args),
+    #[cfg(feature = "semantic")]
+    Meaning(meaning::Args),
     Memory(memory::Args),
     Facts(facts::Args),
     Handoff(handoff::Args),
@@ -153,6 +157,8 @@ fn run(Cli { command, demo, global }: Cli) -> Result<()> {
         Command::Receipts(args) => args.run(global),
         Command::Recall(args) => args.run(global),
         Command::Search(args) => args.run(global),
+        #[cfg(feature = "semantic")]
+        Command::Meaning(args) => args.run(global),
         Command::Memory(args) => args.run(global),
         Command::Facts(args) => args.run(global),
         Command::Handoff(args) => args.run(global),

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crossterm::style::Stylize;
 
 use super::{Global, output};
-use crate::search::{self, Hit, Scope};
+use crate::search::{self, Hit, Ranking, Scope};
 use crate::transcript::one_line;
 use crate::{format, session};
 
@@ -35,6 +35,9 @@ pub struct Args {
     /// The most hits to show
     #[arg(long, short = 'n', default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..=1000))]
     limit: u16,
+    /// What to rank by [default: all that is available]
+    #[arg(long, hide = cfg!(not(feature = "semantic")))]
+    by: Option<Ranking>,
 }
 
 impl Args {
@@ -51,7 +54,7 @@ impl Args {
         if let Some(skipped) = search::update(&app, &scope, output::progress("Indexing"))?.describe() {
             output::warn(&skipped);
         }
-        let hits = search::find(&app, &query, &scope, self.limit.into())?;
+        let hits = search::find_by(&app, &query, &scope, self.limit.into(), self.by.unwrap_or_default())?;
         if global.json || hits.is_empty() {
             return global.print(&hits, |_| nothing_in(&scope));
         }

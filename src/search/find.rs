@@ -5,6 +5,8 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, ensure};
 
+#[cfg(feature = "semantic")]
+use super::meaning;
 use super::query::Query;
 use super::snippet::snippet;
 use super::tokens::{readable, tokenise};
@@ -22,9 +24,29 @@ const MOST_WORDS: usize = 24;
 /// What each further hit in the same session, and in the same turn, keeps of its score.
 const SAME_SESSION: f64 = 0.95;
 const SAME_TURN: f64 = 0.75;
+/// Where every match holds all of the query, each session's best should be seen before another's second.
+const BEST_OF_SESSION: f64 = 10.0;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Ranking {
+    /// The words of the query
+    #[cfg_attr(not(feature = "semantic"), default)]
+    Text,
+    /// What the query means, whatever its words
+    #[cfg(feature = "semantic")]
+    Meaning,
+    /// Text, and for a question also meaning, if that is on
+    #[cfg(feature = "semantic")]
+    #[default]
+    Both,
+}
 
 /// The best `limit` hits, best first. Texts that hold the query as typed come before all others.
 pub fn find(app: &App, typed: &str, scope: &Scope, limit: usize) -> Result<Vec<Hit>> {
+    find_by(app, typed, scope, limit, Ranking::default())
+}
+
+pub fn find_by(app: &App, typed: &str, scope: &Scope, limit: usize, ranking: Ranking) -> Result<Vec<Hit>> {
     ensure!(typed.chars().count() <= LONGEST_QUERY, "a query can have at most {LONGEST_QUERY} characters");
     let query = Query::new(typed);
     if query.is_empty() {
@@ -36,13 +58,32 @@ pub fn find(app: &App, typed: &str, scope: &Scope, limit: usize) -> Result<Vec<H
             update::catch_up(app, index, &within, &mut |_| ControlFlow::Continue(()))?;
         }
         let mut hits = Hits { app, needles: query.needles(), limit, seen: HashSet::new(), hits: Vec::new() };
+        #[cfg(feature = "semantic")]
+        if ranking == Ranking::Meaning {
+            hits.extend(meaning::nearest(app, index, typed, &within, limit)?);
+            return Ok(hits.hits);
+        }
         for expression in query.strict() {
             if !hits.is_full() {
-                hits.extend(ranked(index, index.matches(&expression, &within, MOST_SCORED)?, &within, limit)?);
+                hits.extend(ranked(
+                    index,
+                    index.matches(&expression, &within, MOST_SCORED)?,
+                    &within,
+                    limit,
+                    BEST_OF_SESSION,
+                )?);
             }
         }
         if !hits.is_full() && query.has_several_words() && (query.is_sentence() || hits.hits.is_empty()) {
-            hits.extend(ranked(index, loose_matches(index, &query, &within)?, &within, limit)?);
+            let by_text = ranked(index, loose_matches(index, &query, &within)?, &within, limit, 1.0)?;
+            hits.extend(match ranking {
+                // `update` reports a model that cannot be used, and text must work without it.
+                #[cfg(feature = "semantic")]
+                Ranking::Both if let Ok(by_meaning) = meaning::nearest(app, index, typed, &within, limit) => {
+                    meaning::fuse(by_text, by_meaning)
+                }
+                _ => by_text,
+            });
         }
         Ok(hits.hits)
     })
@@ -74,8 +115,15 @@ fn loose_matches(index: &Index, query: &Query, within: &Within) -> Result<Vec<(i
     index.matches(&expression, within, MOST_SCORED)
 }
 
-/// What people said counts for more than what tools printed, and no one place crowds out the rest.
-fn ranked(index: &Index, mut matches: Vec<(i64, f64)>, within: &Within, limit: usize) -> Result<Vec<Indexed>> {
+/// What people said counts for more than what tools printed, and no one place crowds out the rest. Each
+/// session's best score is multiplied by `bonus`.
+fn ranked(
+    index: &Index,
+    mut matches: Vec<(i64, f64)>,
+    within: &Within,
+    limit: usize,
+    bonus: f64,
+) -> Result<Vec<Indexed>> {
     matches.sort_by(|first, second| second.1.total_cmp(&first.1));
     let mut scored = Vec::new();
     for (id, score) in matches.into_iter().take(limit.saturating_mul(4).max(300)) {
@@ -83,12 +131,12 @@ fn ranked(index: &Index, mut matches: Vec<(i64, f64)>, within: &Within, limit: u
         scored.extend(found.map(|found| (score * weight(found.document.kind), found)));
     }
     scored.sort_by(|first, second| second.0.total_cmp(&first.0));
-    let (mut sessions, mut turns) = (HashMap::new(), HashMap::new());
+    let (mut sessions, mut turns) = (HashMap::<_, f64>::new(), HashMap::new());
     for (score, Indexed { source, document, .. }) in &mut scored {
-        let session = sessions.entry(source.session.as_str()).or_insert(1.0);
+        let session = sessions.entry(source.session.as_str()).or_insert(bonus);
         let turn = turns.entry((source.session.as_str(), source.agent.as_deref(), document.turn)).or_insert(1.0);
         *score *= *session * *turn;
-        (*session, *turn) = (*session * SAME_SESSION, *turn * SAME_TURN);
+        (*session, *turn) = (session.min(1.0) * SAME_SESSION, *turn * SAME_TURN);
     }
     scored.sort_by(|first, second| second.0.total_cmp(&first.0));
     Ok(scored.into_iter().map(|(_, found)| found).collect())

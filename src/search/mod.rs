@@ -3,6 +3,8 @@
 mod content;
 mod find;
 mod kept;
+#[cfg(feature = "semantic")]
+pub mod meaning;
 mod provenance;
 mod query;
 mod snippet;
@@ -24,7 +26,7 @@ use crate::store::search::Within;
 use crate::transcript::{Millis, one_line};
 
 pub use content::item;
-pub use find::{find, rank};
+pub use find::{Ranking, find, find_by, rank};
 pub use provenance::is_from_tool_output;
 pub use update::{forget, update};
 

@@ -68,6 +68,8 @@ pub(super) fn catch_up(
     let jobs = update.transcript_jobs()?;
     if update.read(&jobs, progress)?.is_continue() {
         update.kept()?;
+        #[cfg(feature = "semantic")]
+        update.unreadable.extend(super::meaning::keep_up(app, index, within, progress)?);
     }
     Ok(update.unreadable)
 }

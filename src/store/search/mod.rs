@@ -5,6 +5,8 @@ mod documents;
 mod kept;
 mod matches;
 mod sources;
+#[cfg(feature = "semantic")]
+mod vectors;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
