@@ -110,6 +110,8 @@ fn resumed(world: &World, tokens: u64) -> Client<'_> {
         }
         script.reply("That part is fine.");
     }
+    // The mock's own, lower count would look as if the client had dropped results.
+    world.api.fix_usage(Some(json!({"input_tokens": script.context, "output_tokens": 1})));
     let client = world.client(&["--resume", &world.save(&mut script), "--model=claude-opus-4-7"]);
     client.say("Go on");
     client
