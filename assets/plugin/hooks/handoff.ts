@@ -4,11 +4,13 @@ import type { Client } from "claude-code";
 import { bridge, causeOf } from "./bridge.ts";
 
 let cleared: string | undefined;
-let served: string | undefined;
-let delivery: Promise<void> = Promise.resolve();
+let sessionsEnded = 0;
+let delivery: Promise<void> | undefined;
 
-export function noteClear(session: string): void {
-  cleared = session;
+export function noteEnd(session: string, reason: string): void {
+  cleared = reason === "clear" ? session : undefined;
+  delivery = undefined;
+  sessionsEnded += 1;
 }
 
 /** After `/clear`, as soon as the new session has its id. */
@@ -17,21 +19,19 @@ export async function inheritIfCleared(client: Client): Promise<void> {
 }
 
 /** Asks once for each session. A prompt waits for this, so that its first request carries the note. */
-export async function inherit(client: Client): Promise<void> {
-  const session = await client.session.id();
-  if (session !== served) {
-    served = session;
-    delivery = deliver(client, cleared).catch((error: unknown) =>
-      client.ui.log(`No memory was handed over: ${causeOf(error)}`),
-    );
-    cleared = undefined;
-  }
-  await delivery;
+export function inherit(client: Client): Promise<void> {
+  delivery ??= deliver(client, cleared).catch((error: unknown) =>
+    client.ui.log(`No memory was handed over: ${causeOf(error)}`),
+  );
+  cleared = undefined;
+  return delivery;
 }
 
 async function deliver(client: Client, from: string | undefined): Promise<void> {
+  const heir = sessionsEnded;
   const handoff = await bridge(client, "handoff", { cleared: from });
-  if (!handoff) return;
+  // A second `/clear` may have come meanwhile, which asks for a blank slate.
+  if (!handoff || heir !== sessionsEnded) return;
   await client.session.append({ message: { type: "user", content: [{ type: "text", text: handoff.note }] } });
   client.ui.log(handoff.notice);
 }

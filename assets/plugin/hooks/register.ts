@@ -2,7 +2,7 @@
 
 import type { Client, Engine, On } from "claude-code";
 import { bridge, causeOf } from "./bridge.ts";
-import { inherit, inheritIfCleared, noteClear } from "./handoff.ts";
+import { inherit, inheritIfCleared, noteEnd } from "./handoff.ts";
 import { applyNext, collect, setInTurn, stopListening } from "./requests.ts";
 import { answerAutomatic, answerOurs, isOurs, notePrompt } from "./rewrite.ts";
 import { checkIfDue, checkSoon } from "./upkeep.ts";
@@ -67,7 +67,7 @@ export function register(on: On): void {
   on("session.end", async ($, event, next) => {
     if (isActive) await stopListening(clientOf($), event.sessionId).catch(ignore);
     checkSoon();
-    if (event.reason === "clear") noteClear(event.sessionId);
+    noteEnd(event.sessionId, event.reason);
     return next(event);
   });
 

@@ -75,6 +75,17 @@ fn a_request_that_a_dead_client_left_is_never_applied() {
 }
 
 #[test]
+fn a_second_clear_during_the_hand_off_gives_a_blank_slate() {
+    let world = scene::installed();
+    let relay = Relay::new(&world);
+    let client = world.client(&[]);
+    client.say("first");
+    relay.hold("after handoff", || client.clear(), || client.clear());
+    sleep(QUIET_SPELL);
+    assert!(!client.say("afresh").contains("Done with first."));
+}
+
+#[test]
 fn the_mod_starts_one_process_for_a_turn_and_none_while_idle() {
     let world = scene::installed();
     let relay = Relay::new(&world);

@@ -43,14 +43,20 @@ pass "after $call""#
         fs::read_to_string(self.folder.join("log")).unwrap().lines().map(str::to_owned).collect()
     }
 
+    /// Holds up at `point` the call that `start` causes, for as long as `meanwhile` runs.
+    pub fn hold<S, T>(&self, point: &str, start: impl FnOnce() -> S, meanwhile: impl FnOnce() -> T) -> (S, T) {
+        let (gate, passed) = (self.world.write(self.folder.join(point), ""), self.log().len());
+        let started = start();
+        poll(|| self.log()[passed..].iter().any(|passed| passed == point).then_some(())).expect(point);
+        let result = meanwhile();
+        fs::remove_file(gate).unwrap();
+        (started, result)
+    }
+
     /// Runs `evict`, and `meanwhile` when it has got as far as `point`.
     pub fn evict_with<T>(&self, session: &str, point: &str, meanwhile: impl FnOnce() -> T) -> (Output, T) {
-        let (gate, passed) = (self.world.write(self.folder.join(point), ""), self.log().len());
         thread::scope(|scope| {
-            let eviction = scope.spawn(|| self.world.run(&["evict", session]));
-            poll(|| self.log()[passed..].iter().any(|passed| passed == point).then_some(())).expect(point);
-            let fault = meanwhile();
-            fs::remove_file(gate).unwrap();
+            let (eviction, fault) = self.hold(point, || scope.spawn(|| self.world.run(&["evict", session])), meanwhile);
             (eviction.join().unwrap(), fault)
         })
     }
