@@ -11,7 +11,11 @@ use crate::store::{IndexedFile, Route};
 
 /// The transcript that an action on `session` applies to: where its work goes on.
 pub fn target(app: &App, session: IndexedFile) -> Result<IndexedFile> {
-    if live::is_listening(app, &session) { Ok(session) } else { session::newest_copy(app, session) }
+    if !live::is_listening(app, &session) {
+        return session::newest_copy(app, session);
+    }
+    live::wait_until_written(app, &session.session);
+    Ok(session)
 }
 
 /// `session` must be up to date, and loaded from [`target`]. Returns once the change is applied or queued.

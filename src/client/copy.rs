@@ -48,8 +48,7 @@ pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic:
 fn remove_abandoned_drafts(folder: &Path) {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)) {
-        let age = draft.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age > Some(DRAFT_LIFETIME) {
+        if super::age(&draft.path()) > Some(DRAFT_LIFETIME) {
             let _ = std::fs::remove_file(draft.path());
         }
     }

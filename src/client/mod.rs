@@ -9,5 +9,13 @@ pub mod model;
 pub mod statusline;
 pub mod tools;
 
+use std::path::Path;
+use std::time::Duration;
+
 /// The longest that a transcript is waited for. The client writes it in batches, a tenth of a second apart.
-pub const TRANSCRIPT_LAG: std::time::Duration = std::time::Duration::from_secs(1);
+pub const TRANSCRIPT_LAG: Duration = Duration::from_secs(1);
+
+/// The time since a file was last written.
+fn age(path: &Path) -> Option<Duration> {
+    path.metadata().ok()?.modified().ok()?.elapsed().ok()
+}

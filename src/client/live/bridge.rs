@@ -69,6 +69,12 @@ fn reply(paths: Paths, Envelope { session, cwd, call }: Envelope) -> Result<Valu
         }
         Call::Rewrite { request: None, trigger, rows } => json!(rewrite::unasked(&open()?, &session, &trigger, &rows)?),
         Call::Settle { request, ticket, failure } => {
+            if let Some(pending) =
+                ticket.as_ref().and_then(|ticket| ticket.pending.as_ref()).filter(|_| failure.is_none())
+            {
+                // Without the hint, only an action asked for within the next instant sees the old transcript.
+                let _ = mailbox.set_unwritten(&session, pending);
+            }
             let settled = rewrite::settle(open, ticket, failure);
             json!(request.map_or(Ok(()), |request| answer(&mailbox, &request, &settled))?)
         }

@@ -6,6 +6,7 @@
 //! | `SESSION.request` | the asker | A [`Posted`] request. Whoever deletes it owns it |
 //! | `REQUEST.answer` | the bridge, or the mod if the bridge fails | An [`Answer`] |
 //! | `SESSION.queued` | the asker | The newest request that had to wait for a turn |
+//! | `SESSION.unwritten` | the bridge | Where in the transcript a change that was just applied will appear |
 
 use std::fs;
 use std::io::{self, Write};
@@ -19,8 +20,9 @@ use serde_json::json;
 use tempfile::NamedTempFile;
 use uuid::Uuid;
 
-use super::protocol::Request;
+use super::protocol::{Pending, Request};
 use crate::actions::Outcome;
+use crate::client::{TRANSCRIPT_LAG, age};
 use crate::clock;
 use crate::store::create_private_dir;
 use crate::transcript::{Millis, is_safe_id};
@@ -124,13 +126,22 @@ impl Mailbox {
         self.read(session, "queued")
     }
 
+    pub(super) fn set_unwritten(&self, session: &str, pending: &Pending) -> Result<()> {
+        self.write(session, "unwritten", pending)
+    }
+
+    /// None once the client has had the time to write it.
+    pub(super) fn unwritten(&self, session: &str) -> Option<Pending> {
+        age(&self.path(session, "unwritten")).filter(|age| *age < TRANSCRIPT_LAG)?;
+        self.read(session, "unwritten")
+    }
+
     /// Deletes what ended clients and killed commands left. The files of `running` sessions stay.
     pub(super) fn sweep(&self, running: &[String]) {
         for file in self.folder.read_dir().into_iter().flatten().flatten() {
-            let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
             let path = file.path();
             let is_running = running.iter().any(|session| path.file_stem().is_some_and(|stem| stem == &**session));
-            if !is_running && age.is_some_and(|age| age > LITTER_AGE) {
+            if !is_running && age(&path) > Some(LITTER_AGE) {
                 let _ = fs::remove_file(path);
             }
         }

@@ -17,4 +17,4 @@ mod upkeep;
 
 pub use bridge::serve;
 pub use mailbox::Mailbox;
-pub use request::{Queued, is_listening, nudge, queued, request};
+pub use request::{Queued, is_listening, nudge, queued, request, wait_until_written};

@@ -7,14 +7,14 @@ use anyhow::{Result, bail};
 use uuid::Uuid;
 
 use super::mailbox::{Answer, Mailbox, Posted};
-use super::protocol::Request;
+use super::protocol::{Pending, Request};
 use crate::actions::{Action, Outcome};
 use crate::app::App;
 use crate::clock;
 use crate::memory::Plan;
 use crate::session::Session;
 use crate::store::{IndexedFile, Route};
-use crate::transcript::{Millis, RunningClient, is_safe_id, running_clients};
+use crate::transcript::{Body, Millis, RunningClient, Thread, is_safe_id, read_entries, running_clients};
 
 const POLL: Duration = Duration::from_millis(4);
 /// A client that takes no request in this time is stopped, or has lost the mod.
@@ -35,6 +35,21 @@ pub enum Queued {
 /// Whether a running client holds this session and has the mod.
 pub fn is_listening(app: &App, session: &IndexedFile) -> bool {
     session.file.agent.is_none() && listener(app, &session.session).is_some()
+}
+
+/// Waits for a change that the client has just applied to reach the transcript, so that an undo finds it.
+pub fn wait_until_written(app: &App, session: &str) {
+    let mailbox = Mailbox::in_data_dir(&app.paths.data_dir);
+    while let Some(Pending { transcript, mut cursor, .. }) = mailbox.unwritten(session) {
+        let mut is_written = false;
+        let read = read_entries(&transcript, Thread::Main, &mut cursor, u64::MAX, |entry| {
+            is_written |= matches!(entry.body, Body::Boundary(_));
+        });
+        if is_written || !read.unwrap_or(false) {
+            return;
+        }
+        sleep(POLL);
+    }
 }
 
 /// None where there is no live route. `plan` is what the action would do now; the mod plans it anew.

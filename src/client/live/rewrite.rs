@@ -17,9 +17,9 @@ use crate::client::{TRANSCRIPT_LAG, copy};
 use crate::memory::Plan;
 use crate::session::{self, Session};
 use crate::store::Route;
-use crate::transcript::{Body, Cursor, Thread, read_entries};
+use crate::transcript::Cursor;
 
-const POLL: Duration = Duration::from_millis(5);
+const POLL: Duration = Duration::from_millis(20);
 /// A mod gets 4 MiB of a program's output, and the ticket needs room too.
 const MOST_ROW_BYTES: usize = 3 << 20;
 
@@ -75,9 +75,6 @@ pub fn unasked(app: &App, session: &str, trigger: &str, outlines: &[Outline]) ->
 pub fn settle(open: impl Fn() -> Result<App>, ticket: Option<Ticket>, failure: Option<String>) -> Answer {
     if let Some(pending) = ticket.as_ref().and_then(|ticket| ticket.pending.as_ref()) {
         let _ = open().and_then(|app| app.store.settle_receipt(pending.receipt, failure.is_none()));
-        if failure.is_none() {
-            wait_for_boundary(pending);
-        }
     }
     match (ticket.map(|ticket| ticket.outcome), failure) {
         (Some(outcome), None) if outcome.route == Route::Live => {
@@ -105,7 +102,7 @@ fn catch_up(app: &App, id: &str, outlines: &[Outline]) -> Result<Seen> {
         if has_caught_up || started.elapsed() > TRANSCRIPT_LAG {
             return Ok(Seen { session, cursor: indexed.digest.cursor, held });
         }
-        sleep(4 * POLL);
+        sleep(POLL);
         indexed = find()?;
         session.update(app, &indexed)?;
     }
@@ -132,18 +129,4 @@ fn write_copy(app: &App, session: &Session, plan: &Plan, route: Route, automatic
 
 fn mismatch(difference: &anyhow::Error) -> String {
     format!("the running session was left alone, because it differs from its transcript: {difference}")
-}
-
-/// So that whatever is asked next, an undo above all, finds the change in the transcript.
-fn wait_for_boundary(pending: &Pending) {
-    let (started, mut cursor, mut is_written) = (Instant::now(), pending.cursor, false);
-    while started.elapsed() < TRANSCRIPT_LAG {
-        let read = read_entries(&pending.transcript, Thread::Main, &mut cursor, u64::MAX, |entry| {
-            is_written |= matches!(entry.body, Body::Boundary(_));
-        });
-        if is_written || !read.unwrap_or(false) {
-            return;
-        }
-        sleep(POLL);
-    }
 }

@@ -20,6 +20,8 @@ fn the_next_request_is_smaller_and_stays_so_after_a_resume() {
     client.terminal.wait_for("half typed");
     assert_eq!(world.act(&["evict", &session], "live").session, session);
     assert!(world.run(&["evict", &session]).ok().starts_with("Nothing to evict"));
+    world.act(&["undo", &session], "live");
+    world.act(&["evict", &session], "live");
 
     let before = client.requests().len();
     client.terminal.send(ENTER);
@@ -27,7 +29,7 @@ fn the_next_request_is_smaller_and_stays_so_after_a_resume() {
     assert_evicted(&slim);
     assert!(slim.session() == session && slim.contains("half typed"));
     let saved = full.usage.context() - slim.usage.context();
-    let measured = world.run(&["receipts", &session, "--json"]).json()[0]["measured_saving"].as_u64().unwrap();
+    let measured = world.run(&["receipts", &session, "--json"]).json()[2]["measured_saving"].as_u64().unwrap();
     assert!(saved > 20_000 && measured.abs_diff(saved) < saved / 20, "saved {saved}, and the receipt says {measured}");
 
     client.quit();
