@@ -216,7 +216,17 @@ pub fn list(app: &App, clients: &Clients, recent: usize) -> Result<Vec<Summary>>
         // An unreadable transcript is counted by the scan.
         files.extend(find_exact(app, &client.session).ok().flatten());
     }
-    files.extend(app.store.recent_sessions(&app.paths.claude_dirs, recent)?);
+    let running = files.len();
+    // A transcript with no request is not listed, so it does not count.
+    for indexed in app.store.recent_sessions(&app.paths.claude_dirs, recent.saturating_mul(3))? {
+        if files.len() - running < recent
+            && (indexed.digest.last_request.is_some()
+                || clients.state(&indexed) != State::Ended
+                || !app.store.ancestry(&indexed.session)?.is_empty())
+        {
+            files.push(indexed);
+        }
+    }
     let (mut seen, mut sessions) = (HashSet::new(), Vec::new());
     for indexed in files {
         let indexed = if clients.of(&indexed.session).is_some() { indexed } else { super::newest_copy(app, indexed)? };

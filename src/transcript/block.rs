@@ -168,7 +168,11 @@ impl Block {
             && (text.starts_with("The user doesn't want") || text.starts_with("Permission"))
             && text.contains("user said");
         matches!(self.tool_name(), "AskUserQuestion" | "ExitPlanMode" | "exit_plan_mode")
-            || (self.kind == Kind::ToolResult && (refusal || FOLDED_IN.iter().any(|marker| text.contains(marker))))
+            || (self.kind == Kind::ToolResult
+                && (refusal
+                    || FOLDED_IN
+                        .iter()
+                        .any(|marker| memchr::memmem::find(text.as_bytes(), marker.as_bytes()).is_some())))
     }
 }
 

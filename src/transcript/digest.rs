@@ -2,13 +2,12 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::lines::{Cursor, Tail, to_json_text};
+use super::skim::{Skim, skim};
 use super::usage::{Billed, billed};
 use super::wire::{Record, decode};
 use super::{Charge, Millis, Thread, Usage, message};
@@ -73,36 +72,23 @@ impl Digest {
         Ok(spent)
     }
 
-    /// Most bytes are tool results and bookkeeping, which a substring search rules out far faster than
-    /// a parser. Quotes inside strings are escaped, so transcript text cannot imitate these keys.
     fn read_line(&mut self, line: &[u8], thread: Thread, spent: &mut Vec<Spent>) -> bool {
-        static KEYS: LazyLock<[Finder; 6]> = LazyLock::new(|| {
-            ["\"usage\"", "\"tool_use_id\"", "\"user\"", "\"compact_boundary\"", "\"modelId\"", "\"cwd\""]
-                .map(Finder::new)
-        });
-        let [usage, tool_result, user, boundary, model, cwd] = &*KEYS;
-        let has = |key: &Finder| key.find(line).is_some();
-        let looks_whole = line.starts_with(b"{") && line.ends_with(b"}");
-        if !looks_whole || line.starts_with(b"{\"type\":\"api-request") {
-            return looks_whole;
+        if !line.starts_with(b"{") || !line.ends_with(b"}") {
+            return false;
         }
-        if !has(usage) {
-            if has(tool_result) {
-                self.changed_since_request = true;
-                return true;
-            }
-            // Titles are the short records that carry no `cwd`.
-            let wanted = has(user) || has(boundary) || has(model) || (line.len() < 2048 && !has(cwd));
-            if !wanted {
-                return true;
+        match skim(line) {
+            Skim::Nothing => {}
+            Skim::ToolResult => self.changed_since_request = true,
+            Skim::Record(short) => {
+                let mut read = |line: &[u8]| {
+                    serde_json::from_str::<Record>(&to_json_text(line))
+                        .map(|record| self.read_record(&record, thread, spent))
+                        .is_ok()
+                };
+                return short.is_some_and(|short| read(&short)) || read(line);
             }
         }
-        let mut read = |line: &[u8]| {
-            serde_json::from_str::<Record>(&to_json_text(line))
-                .map(|record| self.read_record(&record, thread, spent))
-                .is_ok()
-        };
-        without_reply(line).is_some_and(|short| read(&short)) || read(line)
+        true
     }
 
     fn read_record(&mut self, record: &Record, thread: Thread, spent: &mut Vec<Spent>) {
@@ -197,17 +183,6 @@ impl Digest {
             (self.title, self.title_source) = (super::one_line(title, 120), source);
         }
     }
-}
-
-/// A response's line with its content emptied: that is most of its bytes, and none of its figures. None
-/// unless the line has the client's usual layout and holds a single message.
-fn without_reply(line: &[u8]) -> Option<Vec<u8>> {
-    const START: &str = "\"role\":\"assistant\",\"content\":[";
-    static KEYS: LazyLock<[Finder; 3]> = LazyLock::new(|| [START, "],\"stop_reason\":", "\"role\""].map(Finder::new));
-    let [start, end, role] = &*KEYS;
-    let (head, rest) = line.split_at(start.find(line)? + START.len());
-    let (content, tail) = rest.split_at(end.find(rest)?);
-    role.find(content).is_none().then(|| [head, tail].concat())
 }
 
 fn asks_for_1m(model: &str) -> bool {

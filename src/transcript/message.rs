@@ -39,6 +39,13 @@ fn content_of<'a>(record: &Record<'a>) -> Option<&'a RawValue> {
 }
 
 pub(super) fn user_blocks(record: &Record) -> Vec<Block> {
+    // Most bytes are in rows of results alone, which need no block's own JSON, and so one pass less.
+    if let Some(content) = content_of(record).filter(|content| content.get().starts_with("[{\"tool_use_id\""))
+        && let Some(List(results)) = decode::<List<ContentBlock>>(content)
+        && results.iter().all(|block| block.kind.is("tool_result"))
+    {
+        return results.iter().map(tool_result).collect();
+    }
     let parts = parts(content_of(record));
     let is_result = |part: &Part| matches!(part, Part::Other(block, _) if block.kind.is("tool_result"));
     let users_kind = if parts.iter().any(is_result) { Kind::Interjection } else { Kind::Prompt };

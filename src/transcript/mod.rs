@@ -16,6 +16,7 @@ mod lines;
 mod message;
 mod running;
 mod shape;
+mod skim;
 pub mod synthetic;
 mod tools;
 mod usage;
