@@ -49,7 +49,9 @@ impl Clients {
 
     pub fn state(&self, indexed: &IndexedFile) -> State {
         let digest = &indexed.digest;
-        let is_recent = (0..UNREGISTERED_LIFETIME).contains(&(clock::now() - digest.last_activity));
+        // A file with no conversation has only its own date, which copying a folder renews.
+        let has_spoken = digest.last_request.is_some() || digest.mid_turn;
+        let is_recent = has_spoken && (0..UNREGISTERED_LIFETIME).contains(&(clock::now() - digest.last_activity));
         let working = match self.of(&indexed.session) {
             Some(client) => client.working.unwrap_or(digest.mid_turn),
             None if is_recent && !self.registers.contains(&indexed.file.root) => digest.mid_turn,

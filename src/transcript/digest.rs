@@ -17,6 +17,8 @@ use super::{Charge, Millis, Thread, Usage, message};
 enum TitleSource {
     #[default]
     None,
+    /// Such as `/model`, which says nothing of the work.
+    BareCommand,
     Command,
     Prompt,
     Summary,
@@ -172,7 +174,11 @@ impl Digest {
             self.mid_turn = prompt.kind == super::Kind::Prompt;
         }
         self.last_activity = self.last_activity.max(time.unwrap_or_default());
-        let source = if prompt.kind == super::Kind::Prompt { TitleSource::Prompt } else { TitleSource::Command };
+        let source = match prompt.kind {
+            super::Kind::Prompt => TitleSource::Prompt,
+            _ if prompt.label.contains(' ') => TitleSource::Command,
+            _ => TitleSource::BareCommand,
+        };
         if source > self.title_source {
             self.offer_title(source, &prompt.label);
         }

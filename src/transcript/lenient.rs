@@ -103,7 +103,11 @@ deserialize_leniently!(['de: 'a, 'a] Text<'a>);
 #[derive(Default, Clone, Copy)]
 pub struct Count(pub u64);
 
-impl Lenient<'_> for Count {
+impl<'de> Lenient<'de> for Count {
+    fn text(value: Cow<'de, str>) -> Self {
+        Self::number(value.parse().unwrap_or_default())
+    }
+
     fn number(value: u64) -> Self {
         Self(u32::try_from(value).unwrap_or_default().into())
     }

@@ -11,3 +11,4 @@ mod mock_checks;
 mod rig_checks;
 mod search;
 mod spending;
+mod watching;

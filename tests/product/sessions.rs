@@ -56,6 +56,13 @@ fn subagents_in_all_three_layouts_are_no_sessions_and_leave_the_context_alone() 
 }
 
 #[test]
+fn a_file_with_no_conversation_is_no_session_however_new() {
+    let sandbox = Sandbox::new();
+    crate::sandbox::write(&sandbox.path_of(&script(SESSION)), "{\"type\":\"summary\",\"summary\":\"Old\"}\n");
+    assert_eq!(sandbox.json(&["sessions", "--all"]), json!([]));
+}
+
+#[test]
 fn a_session_is_live_while_its_client_runs() {
     let (sandbox, _) = Sandbox::with_session(1);
     sandbox.append(work(&mut script("ended"), 1..=1));

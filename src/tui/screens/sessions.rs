@@ -75,7 +75,8 @@ impl Sessions {
 
 fn matches(Row { summary, .. }: &Row, filter: &str) -> bool {
     let fields = [summary.project(), &summary.digest.title, summary.model(), summary.id()];
-    filter.split_whitespace().all(|word| fields.iter().any(|field| field.to_lowercase().contains(word)))
+    let fields = || fields.into_iter().chain(summary.earlier.iter().map(String::as_str));
+    filter.split_whitespace().all(|word| fields().any(|field| field.to_lowercase().contains(word)))
 }
 
 impl Sort {
