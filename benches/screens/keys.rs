@@ -1,16 +1,15 @@
-//! What each screen and key costs, on the history's largest session and on a 10 MB result.
+//! What each screen and key costs, on the session with the largest context and on a 10 MB result.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::json;
 use throughline_top::actions::{self, Action};
 use throughline_top::app::{App, Paths, Setup};
 use throughline_top::memory::Strategy;
 use throughline_top::session::Session;
 use throughline_top::store::Route;
-use throughline_top::transcript::Found;
 use throughline_top::transcript::synthetic::Script;
 use throughline_top::{clock, format};
 
@@ -20,13 +19,18 @@ use crate::timing::{median, milliseconds};
 
 const MOVES: &str = "j j k PgDn PgUp G g Tab Shift-Tab";
 
-pub fn run(history: &Path, largest: &Found, home: &Path) -> Result<()> {
-    let id = largest.file.session.as_deref().unwrap_or_default();
+pub fn run(history: &Path, home: &Path) -> Result<()> {
     let app = open(history, &home.join("data"))?;
     let mut screen = Headless::new(&app, clock::now(), 200, 50);
+    let sessions = app.store.recent_sessions(&app.paths.claude_dirs, usize::MAX)?;
+    let largest = sessions.iter().max_by_key(|it| it.digest.usage.context()).context("the corpus has no session")?;
+    let id = largest.session.as_str();
     let session = Session::open(&app, id)?;
-    let size =
-        format!("{:.1} MB, {} tokens", largest.size as f64 / 1e6, format::tokens(session.conversation.next_tokens()));
+    let size = format!(
+        "{:.1} MB, {} tokens",
+        session.bytes_read() as f64 / 1e6,
+        format::tokens(session.conversation.next_tokens())
+    );
     print(
         &format!("Opening the largest session ({size})"),
         milliseconds(median(5, || timed(|| Session::open(&app, id)))?),
@@ -42,7 +46,7 @@ pub fn run(history: &Path, largest: &Found, home: &Path) -> Result<()> {
         print(&format!("Planning and storing {name} of it"), milliseconds(median(5, store)?));
     }
 
-    screen.press("f").type_text(id).press("Enter");
+    screen.press("f").type_text(id).press("Enter").shows(&["▶"]);
     for (name, enter, keys, leave) in [
         ("list", "s", "s s s s", ""),
         ("session", "Enter", "← → Space k Space", ""),

@@ -30,10 +30,10 @@ struct Args {
 fn main() -> Result<()> {
     let args = Args::parse();
     let scratch = tempfile::tempdir()?;
-    let (history, largest) = args.corpus.prepare(scratch.path())?;
+    let (history, _) = args.corpus.prepare(scratch.path())?;
     println!("| Work | Figure |\n|---|--:|");
     live::run(&history, &scratch.path().join("live"), Duration::from_secs(args.idle))?;
-    keys::run(&history, &largest, &scratch.path().join("keys"))
+    keys::run(&history, &scratch.path().join("keys"))
 }
 
 fn print(work: &str, figure: String) {

@@ -44,8 +44,8 @@ impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
         output::refresh(&app)?;
-        let mut sessions =
-            session::list(&app, &Clients::read(&app.paths.claude_dirs), if self.all { usize::MAX } else { RECENT })?;
+        let recent = session::recent(&app, "", if self.all { usize::MAX } else { RECENT })?;
+        let mut sessions = session::list(&app, &Clients::read(&app.paths.claude_dirs), recent)?;
         if !self.all && sessions.iter().any(Summary::is_live) {
             sessions.retain(Summary::is_live);
         }

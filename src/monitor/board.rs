@@ -34,8 +34,8 @@ pub struct Focus {
     pub open: Option<Target>,
     /// The sessions whose bars are on the screen.
     pub visible: Vec<String>,
-    /// List far more ended sessions than usual, as for a filter.
-    pub long_list: bool,
+    /// Picks the ended sessions to list, from all history.
+    pub filter: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

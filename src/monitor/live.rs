@@ -32,8 +32,9 @@ pub(super) enum Message {
 
 pub(super) fn start(app: App, publish: Publish) -> Result<Sender<Message>> {
     let (sender, messages) = mpsc::channel();
-    let loads = start_loader(App::open(app.setup.clone())?, sender.clone());
-    let history = history::start(App::open(app.setup.clone())?, sender.clone(), publish.clone());
+    let open = || App::open(app.setup.clone()).and_then(|app| app.store.cache_little().map(|()| app));
+    let loads = start_loader(open()?, sender.clone());
+    let history = history::start(open()?, sender.clone(), publish.clone());
     let (tracker, bad_lines) = Default::default();
     let live =
         Live { app, publish, tracker, loads, history, bad_lines, loading: false, troubled: false, revision: None };

@@ -15,8 +15,7 @@ use crate::session::{self, Clients, Session, State, Summary};
 use crate::store::{IndexedFile, Receipt};
 use crate::transcript::Cursor;
 
-const RECENT: usize = 30;
-const RECENT_IN_LONG_LIST: usize = 1_000;
+const RECENT: usize = 50;
 /// An ended session above this size is read in depth only when it is selected.
 const GLANCE_BYTES: u64 = 32 << 20;
 
@@ -26,6 +25,8 @@ pub struct Tracker {
     clients: Clients,
     pins: Arc<HashSet<ItemId>>,
     tracked: HashMap<PathBuf, Tracked>,
+    /// What the filter found. It goes through all history, so only once.
+    filtered: Option<Vec<IndexedFile>>,
     board: Option<Board>,
     opened: Option<Arc<Opened>>,
     /// The conversations that are missing, most wanted first.
@@ -62,7 +63,8 @@ impl Tracker {
                 Err(error) => updates.push(Update::NotOpened(target, format!("{error:#}"))),
             }
         }
-        let recent = if self.focus.long_list { RECENT_IN_LONG_LIST } else { RECENT };
+        let recent = self.filtered.clone().map_or_else(|| session::recent(app, &self.focus.filter, RECENT), Ok)?;
+        self.filtered = (!self.focus.filter.is_empty()).then(|| recent.clone());
         let rows = session::list(app, &self.clients, recent)?.into_iter().map(|summary| self.row(app, summary));
         let board = Board { rows: rows.collect::<Result<_>>()?, quotas: reports::quotas(app)? };
         self.let_go(&board);
@@ -148,6 +150,7 @@ impl Tracker {
         if focus.open != self.focus.open {
             self.opened = None;
         }
+        self.filtered.take_if(|_| focus.filter != self.focus.filter);
         self.focus = focus;
     }
 

@@ -2,9 +2,11 @@
 
 mod find;
 mod instructions;
+mod list;
 mod loaded;
 mod summary;
 
 pub use find::{current, find, find_exact, find_id, newest_copy, project_at, subagents};
+pub use list::{list, matches, recent};
 pub use loaded::Session;
-pub use summary::{Clients, Detail, State, Summary, list, set_window, window_of};
+pub use summary::{Clients, Detail, State, Summary, set_window, window_of};

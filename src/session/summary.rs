@@ -1,6 +1,5 @@
 //! A session as one line of a list.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -50,8 +49,8 @@ impl Clients {
     pub fn state(&self, indexed: &IndexedFile) -> State {
         let digest = &indexed.digest;
         // A file with no conversation has only its own date, which copying a folder renews.
-        let has_spoken = digest.last_request.is_some() || digest.mid_turn;
-        let is_recent = has_spoken && (0..UNREGISTERED_LIFETIME).contains(&(clock::now() - digest.last_activity));
+        let is_recent =
+            digest.has_spoken() && (0..UNREGISTERED_LIFETIME).contains(&(clock::now() - digest.last_activity));
         let working = match self.of(&indexed.session) {
             Some(client) => client.working.unwrap_or(digest.mid_turn),
             None if is_recent && !self.registers.contains(&indexed.file.root) => digest.mid_turn,
@@ -208,45 +207,4 @@ pub(super) fn superseding_copy(app: &App, session: &IndexedFile) -> Result<Optio
         }
     }
     Ok(None)
-}
-
-/// The live sessions and up to `recent` of the most recently active, live ones first. It reads the index
-/// as it is, but for the transcripts of running clients. An original and its copy are one line.
-pub fn list(app: &App, clients: &Clients, recent: usize) -> Result<Vec<Summary>> {
-    let mut files = Vec::new();
-    for client in &clients.running {
-        // An unreadable transcript is counted by the scan.
-        files.extend(find_exact(app, &client.session).ok().flatten());
-    }
-    let running = files.len();
-    // A transcript with no request is not listed, so it does not count.
-    for indexed in app.store.recent_sessions(&app.paths.claude_dirs, recent.saturating_mul(3))? {
-        if files.len() - running < recent
-            && (indexed.digest.last_request.is_some()
-                || clients.state(&indexed) != State::Ended
-                || !app.store.ancestry(&indexed.session)?.is_empty())
-        {
-            files.push(indexed);
-        }
-    }
-    let (mut seen, mut sessions) = (HashSet::new(), Vec::new());
-    for indexed in files {
-        let indexed = if clients.of(&indexed.session).is_some() { indexed } else { super::newest_copy(app, indexed)? };
-        if seen.insert(indexed.session.clone()) {
-            sessions.push(Summary::new(app, indexed, clients)?);
-        }
-    }
-    // A running original stays in the list until its client moves on, and stands for its unused copy.
-    let running: HashSet<&str> = clients.running.iter().map(|client| client.session.as_str()).collect();
-    let is_waiting_copy = |session: &Summary| {
-        !running.contains(session.id())
-            && session.indexed.digest.last_request.is_none()
-            && session.earlier.iter().any(|id| running.contains(id.as_str()))
-    };
-    sessions.retain(|session| {
-        !is_waiting_copy(session)
-            && (session.digest.last_request.is_some() || session.is_live() || !session.earlier.is_empty())
-    });
-    sessions.sort_by_key(|session| (!session.is_live(), std::cmp::Reverse(session.digest.last_activity)));
-    Ok(sessions)
 }

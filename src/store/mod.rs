@@ -50,6 +50,11 @@ impl Store {
         Ok(value)
     }
 
+    /// For a connection that stays open: the system's own cache serves it nearly as well.
+    pub fn cache_little(&self) -> Result<()> {
+        Ok(self.db.pragma_update(None, "cache_size", -128)?)
+    }
+
     /// From now on a write fails at once where another process holds the lock.
     pub fn never_wait(&self) -> Result<()> {
         Ok(self.db.busy_timeout(std::time::Duration::ZERO)?)

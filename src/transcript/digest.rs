@@ -74,6 +74,10 @@ impl Digest {
         Ok(spent)
     }
 
+    pub fn has_spoken(&self) -> bool {
+        self.last_request.is_some() || self.mid_turn
+    }
+
     fn read_line(&mut self, line: &[u8], thread: Thread, spent: &mut Vec<Spent>) -> bool {
         if !line.starts_with(b"{") || !line.ends_with(b"}") {
             return false;

@@ -90,7 +90,7 @@ const fn key(keys: &'static str, command: Command, hint: &'static str, help: &'s
 pub const TABLE: &[Section] = &[
     Section { title: "Session list", scopes: &[Scope::Sessions], bindings: &[
         key("Enter → l", Command::Open, "inspect", "Open the session"),
-        key("f", Command::Filter, "", "Filter by project, title, model or id"),
+        key("f", Command::Filter, "", "Filter all history by project, title, model or id"),
         key("s", Command::Sort, "", "Sort by activity, fullness, size, cost or project"),
     ] },
     Section { title: "Session", scopes: &[Scope::Session], bindings: &[

@@ -45,7 +45,7 @@ impl Model {
         let mut focus = Focus { open: self.screen().target(), ..self.focus.clone() };
         if let Screen::Sessions(list) = self.screen() {
             focus.visible = list.cursor.keys().get(self.drawn.rows.clone()).unwrap_or_default().to_vec();
-            focus.long_list = !list.filter.is_empty();
+            focus.filter.clone_from(&list.filter);
         }
         if focus != self.focus {
             let targets: Vec<_> = self.stack.iter().chain([&self.home]).filter_map(Screen::target).collect();

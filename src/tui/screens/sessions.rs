@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::{Screen, Session, Step};
-use crate::format;
 use crate::monitor::{Row, Target};
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::Command;
 use crate::tui::model::Purpose;
 use crate::tui::world::World;
+use crate::{format, session};
 
 #[derive(Default)]
 pub struct Sessions {
@@ -44,8 +44,7 @@ impl Sessions {
         if !std::mem::take(&mut self.is_order_old) {
             places.extend(self.cursor.keys().iter().take(self.live_rows).map(current).zip(0..));
         }
-        let filter = self.filter.to_lowercase();
-        let mut rows: Vec<&Row> = world.rows().iter().filter(|row| matches(row, &filter)).collect();
+        let mut rows: Vec<&Row> = world.rows().iter().filter(|row| matches(row, &self.filter)).collect();
         self.sort.apply(&mut rows);
         rows.sort_by_key(|row| match row.summary.is_live() {
             true => places.get(row.summary.id()).copied().unwrap_or(usize::MAX - 1),
@@ -74,9 +73,7 @@ impl Sessions {
 }
 
 fn matches(Row { summary, .. }: &Row, filter: &str) -> bool {
-    let fields = [summary.project(), &summary.digest.title, summary.model(), summary.id()];
-    let fields = || fields.into_iter().chain(summary.earlier.iter().map(String::as_str));
-    filter.split_whitespace().all(|word| fields().any(|field| field.to_lowercase().contains(word)))
+    session::matches(filter, &summary.digest, summary.earlier.iter().chain([&summary.indexed.session]))
 }
 
 impl Sort {
