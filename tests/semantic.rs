@@ -5,7 +5,7 @@ mod sandbox;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 
 use serde_json::{Value, json};
 use tiny_http::{Response, Server};
@@ -71,12 +71,13 @@ fn embeddings_follow_new_text_scopes_and_forgetting() {
 
 #[test]
 fn a_model_is_downloaded_only_when_asked_and_text_search_outlives_it() {
-    let (sandbox, hub) = (with_prompts(), Arc::new(Server::http("127.0.0.1:0").unwrap()));
+    let (sandbox, hub) = (with_prompts(), Server::http("127.0.0.1:0").unwrap());
     let (endpoint, (sender, asked)) = (format!("http://{}/", hub.server_addr()), mpsc::channel());
     std::thread::spawn(move || {
         for request in hub.incoming_requests() {
-            sender.send(request.url().to_owned()).unwrap();
-            match request.url().strip_prefix("/test/model/resolve/main/") {
+            let url = request.url().to_owned();
+            sender.send(()).unwrap();
+            match url.strip_prefix("/test/model/resolve/main/") {
                 Some(name) => request.respond(Response::from_file(File::open(Path::new(&model()).join(name)).unwrap())),
                 None => request.respond(Response::empty(404)),
             }
