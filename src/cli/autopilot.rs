@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::Global;
 use crate::actions::{autopilot, spending};
+use crate::client::live;
 use crate::spend::Saving;
 use crate::{format, session};
 
@@ -50,6 +51,9 @@ impl Args {
             (Switch::Status, _) => {}
             (switch, Some(session)) => autopilot::set(&app, session, switch == Switch::On)?,
             (switch, None) => autopilot::set_for_all(&app, switch == Switch::On)?,
+        }
+        if self.switch == Switch::On {
+            live::nudge(&app, session.as_deref())?;
         }
         let (on, exceptions) = match &session {
             Some(session) => (autopilot::is_on(&app, session)?, Vec::new()),

@@ -95,6 +95,21 @@ fn a_line_past_the_limit_is_skipped_and_counted_under_a_memory_cap() {
     assert!(String::from_utf8_lossy(&output.stdout).starts_with("Evicted"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn an_input_nested_past_the_limit_is_evicted_and_recalled_as_text_under_a_memory_cap() {
+    let deep = format!("{}1{}", "[".repeat(1_000_000), "]".repeat(1_000_000));
+    let sandbox = with(clean().replacen("\"src/part1.rs\"", &deep, 1));
+    let mut capped = crate::faults::under_limit(&sandbox, "-d 200000", &["evict", SESSION, "--keep=0", "--json"]);
+    let output = capped.env("RAYON_NUM_THREADS", "2").output().unwrap();
+    let outcome: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let input = outcome["items"].as_array().unwrap().iter().find(|item| item["kind"] == "tool_input").unwrap();
+    assert!(sandbox.run(&["recall", input["id"].as_str().unwrap()]) == format!("{{\"file_path\":{deep}}}"));
+    assert!(
+        crate::conversation::Sent::of(&sandbox, outcome["session"].as_str().unwrap()).text().contains("Check part 4")
+    );
+}
+
 /// Every value of a record, by its JSON pointer.
 fn pointers(value: &Value, path: String) -> Vec<String> {
     let children: Vec<(String, &Value)> = match value {
