@@ -103,7 +103,7 @@ fn a_model_is_downloaded_only_when_asked_and_text_search_outlives_it() {
 
     fs::write(folder.join("model.safetensors"), "damaged").unwrap();
     let (hits, warning, requests) = run(&["search", "what about the soup of the day"]);
-    assert_eq!((&hits[0]["snippet"], requests), (&json!(PROMPTS[3]), 0));
+    assert_eq!((&hits[0]["turn"], requests), (&json!(4), 0));
     assert!(warning.contains("cannot read model.safetensors") && warning.lines().count() == 1, "{warning}");
 }
 
