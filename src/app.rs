@@ -15,7 +15,7 @@ const NAME: &str = "throughline-top";
 /// Flags and environment, resolved once.
 #[derive(Debug, Clone)]
 pub struct Paths {
-    /// The client's config folders. The first is where `install` puts the plugin.
+    /// The client's config folders.
     pub claude_dirs: Vec<PathBuf>,
     /// The folder that a client started from our environment would use.
     pub client_default: PathBuf,
@@ -48,6 +48,11 @@ impl Paths {
             data_dir: real_path(&data_dir)?,
             config_file: base.config_dir().join(NAME).join("config.toml"),
         })
+    }
+
+    /// Where `install` puts the plugin: the first that exists.
+    pub fn main_claude_dir(&self) -> Option<&PathBuf> {
+        self.claude_dirs.iter().find(|dir| dir.is_dir()).or(self.claude_dirs.first())
     }
 
     pub fn describe_claude_dirs(&self) -> String {

@@ -8,11 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::retention::{by_prefix, started};
+use super::retention::started;
 use crate::app::App;
 use crate::client::copy::resume_command;
 use crate::memory::{PastTurn, Saved};
-use crate::session::{self, Session};
+use crate::session::{self, Session, by_prefix};
 use crate::store::archives::Archive;
 use crate::store::{IndexedFile, create_private_dir};
 use crate::transcript::{TranscriptFile, locate_exact};

@@ -46,7 +46,11 @@ pub fn claim(
 ) -> Result<Option<Handoff>> {
     // Clearing a session in which nothing was typed asks for a blank slate.
     let cleared = cleared.filter(|_| app.config.memory.inherit).map(|id| session::find_exact(app, id)).transpose()?;
-    let cleared = cleared.flatten().filter(|cleared| cleared.digest.turns > 0 || is_copy(app, cleared));
+    let cleared = cleared.map(|cleared| cleared.filter(|cleared| cleared.digest.turns > 0 || is_copy(app, cleared)));
+    if cleared == Some(None) {
+        return Ok(None);
+    }
+    let cleared = cleared.flatten();
     // A client that cleared keeps its own memory, whatever is armed.
     let armed = armed(app, project)?.filter(|armed| cleared.as_ref().is_none_or(|own| own.session == *armed));
     let parent = match (cleared, &armed) {
@@ -60,6 +64,9 @@ pub fn claim(
     }
     let parent = Session::load(app, &parent)?;
     let mut history = History::of(app, &parent)?;
+    if history.turns.is_empty() {
+        return Ok(None);
+    }
     let layers = history.layers(app, &parent, Strategy::Layered, None)?;
     let turns = parent.conversation.turn_count();
     let link = Link {
@@ -83,14 +90,12 @@ pub fn claim(
     })?;
     let note = layers.text(limit);
     let size = format::tokens(parent.conversation.estimator.prose(&note));
-    let turns = format::count(turns as usize, "turn");
+    let turns = format::count(history.turns.len(), "turn");
     let notice = format!("throughline-top: carried over {turns} as ~{size} tokens. /clear twice for a blank slate.");
     Ok(claimed.then_some(Handoff { note, notice }))
 }
 
 /// A copy holds a whole conversation before it has made a request of its own.
 fn is_copy(app: &App, session: &IndexedFile) -> bool {
-    app.store
-        .ancestry(&session.session)
-        .is_ok_and(|links| links.first().is_some_and(|link| link.kind == LinkKind::Copy))
+    app.store.line(&session.session).is_ok_and(|line| line.len() > 1)
 }

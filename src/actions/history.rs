@@ -17,15 +17,19 @@ impl History {
         let mut turns = app.store.turns(&session.id)?;
         turns.retain(|turn| turn.number <= session.conversation.turns_before);
         turns.extend(PastTurn::all(&session.conversation));
-        Self::with_summaries(app, turns)
+        Self::remembered(app, &session.id, turns)
     }
 
     /// What the store holds of a session whose transcript is gone.
     pub fn stored(app: &App, session: &str) -> Result<Self> {
-        Self::with_summaries(app, app.store.turns(session)?)
+        Self::remembered(app, session, app.store.turns(session)?)
     }
 
-    fn with_summaries(app: &App, mut turns: Vec<PastTurn>) -> Result<Self> {
+    /// What `forget` removed may still be in a transcript, and must not come back from there.
+    fn remembered(app: &App, session: &str, mut turns: Vec<PastTurn>) -> Result<Self> {
+        let forgotten = app.store.forgotten()?;
+        let before = app.store.line(session)?.iter().filter_map(|id| forgotten.get(id)).max().copied();
+        turns.retain(|turn| before.is_none_or(|before| turn.time >= before));
         let lines = app.store.summaries(&turns.iter().map(|turn| turn.key).collect::<Vec<_>>(), false)?;
         for turn in &mut turns {
             turn.summary = lines.get(&turn.key).cloned().flatten();

@@ -8,6 +8,7 @@ pub mod facts;
 pub mod handoff;
 pub mod history;
 mod outcome;
+pub mod overview;
 mod prepare;
 pub mod recall;
 mod receipts;

@@ -65,6 +65,9 @@ impl Outcome {
         let sentence = match self.route {
             Route::None if self.items.is_empty() => format!("Nothing to {}", format::variant_name(&self.verb)),
             Route::None => format!("Would {verb} {change}"),
+            Route::Queued if self.items.is_empty() => {
+                format!("Waiting for the turn to end, to {}", format::variant_name(&self.verb))
+            }
             Route::Queued => format!("Waiting for the turn to end, to {verb} {change}"),
             Route::Live => format!("{done} {change}, in the running session"),
             Route::Copy => format!("{done} {change}, written to the copy {}", format::short_id(&self.session)),

@@ -1,6 +1,6 @@
 //! From what was asked for to a plan. Reads the store, and changes nothing.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
@@ -8,9 +8,10 @@ use super::summaries::{self, Rolling};
 use super::{receipts, relevant};
 use crate::app::App;
 use crate::context::ItemId;
+use crate::format;
 use crate::memory::{self, Plan, Selection, Strategy, Verb};
-use crate::session::Session;
-use crate::store::ReceiptState;
+use crate::session::{self, Session};
+use crate::store::{Receipt, ReceiptState};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -49,8 +50,10 @@ fn plan(app: &App, session: &Session, action: &Action, assume_summary: bool) -> 
         }
         Action::EvictItems(ids) => evict_items(app, session, ids),
         Action::Compact(strategy) => compact(app, session, *strategy, assume_summary),
-        Action::Undo => undo(app, session),
-        Action::Restore(ids) => Ok(memory::restore(conversation, Verb::Restore, &app.store.items(ids)?)),
+        Action::Undo => within_window(app, session, undo(app, session)?),
+        Action::Restore(ids) => {
+            within_window(app, session, memory::restore(conversation, Verb::Restore, &app.store.items(ids)?))
+        }
     }
 }
 
@@ -95,26 +98,37 @@ fn compact(app: &App, session: &Session, mut strategy: Strategy, assume_summary:
     Ok(Plan { note, ..memory::compact(&session.conversation, &layers, history.turns, &app.store.pins()?) })
 }
 
-/// Takes back the newest change that can still be taken back.
+/// Takes back the newest change that stands. The plan is empty if none of what it took can come back.
 fn undo(app: &App, session: &Session) -> Result<Plan> {
     let conversation = &session.conversation;
-    let mut note = None;
-    for receipt in receipts(app, session)?.iter().rev().filter(|receipt| receipt.state == ReceiptState::Applied) {
-        let plan = match receipt.verb {
-            Verb::Evict => memory::restore(conversation, Verb::Undo, &app.store.items(&receipt.items)?),
-            Verb::Compact => {
-                let snapshot = app.store.items(&receipt.snapshot)?;
-                if snapshot.len() < receipt.snapshot.len() {
-                    bail!("this compaction cannot be undone: part of what it replaced has been forgotten");
-                }
-                memory::uncompact(conversation, &snapshot, receipt.time)
-            }
-            Verb::Undo | Verb::Restore => continue,
-        };
-        if !plan.is_empty() {
-            return Ok(Plan { undoes: Some(receipt.id), ..plan });
-        }
-        note = Some("what was evicted has no stub to go back to, but `recall` still has it".to_owned());
-    }
-    Ok(Plan { note, ..Plan::nothing(Verb::Undo, conversation) })
+    let stands = |receipt: &Receipt| {
+        receipt.state == ReceiptState::Applied && matches!(receipt.verb, Verb::Evict | Verb::Compact)
+    };
+    let Some(receipt) = receipts(app, session)?.into_iter().rfind(stands) else {
+        return Ok(Plan::nothing(Verb::Undo, conversation));
+    };
+    let plan = if receipt.verb == Verb::Evict {
+        memory::restore(conversation, Verb::Undo, &app.store.items(&receipt.items)?)
+    } else {
+        let snapshot = app.store.items(&receipt.snapshot)?;
+        ensure!(
+            snapshot.len() == receipt.snapshot.len(),
+            "this compaction cannot be undone: part of what it replaced has been forgotten"
+        );
+        memory::uncompact(conversation, &snapshot, receipt.time)
+    };
+    let note = "the last eviction left no stub to fill, as with thinking, though `recall` has it all; undo again for the change before";
+    Ok(Plan { undoes: Some(receipt.id), note: plan.is_empty().then(|| note.to_owned()), ..plan })
+}
+
+/// Past that point the next prompt would set off the client's lossy summary.
+fn within_window(app: &App, session: &Session, plan: Plan) -> Result<Plan> {
+    let limit = session::window_of(app, &session.id)?.map_or(u64::MAX, |window| window.compacts_at);
+    ensure!(
+        plan.tokens_after <= limit.max(plan.tokens_before),
+        "the context would grow to ~{} tokens, where the client compacts at {}; recall or restore single items instead",
+        format::tokens(plan.tokens_after),
+        format::tokens(limit)
+    );
+    Ok(plan)
 }

@@ -39,13 +39,13 @@ pub fn item(app: &App, id: ItemId, session: Option<&str>, project: Option<&str>)
     if let Some(found) = named.map(|indexed| Session::load(app, &indexed)).transpose()?.and_then(look_in) {
         return Ok(found);
     }
-    // `inspect` also prints ids that no index holds, and mostly those of a recent session.
+    // A model has its ids from stubs and hits, so an unknown one is made up. A person's may be from `inspect`.
+    ensure!(project.is_none(), "no item of this project has the id {id}");
     ingest::refresh(app, |_| ControlFlow::Continue(()))?;
     let mut files = app.store.files(&app.paths.claude_dirs)?;
-    files.retain(is_allowed);
     files.sort_by_key(|indexed| Reverse(indexed.digest.last_activity));
     let found = files.iter().par_bridge().find_map_any(|indexed| look_in(Session::load_alone(indexed).ok()?));
-    found.ok_or_else(|| anyhow!("no item{} has the id {id}", if project.is_some() { " of this project" } else { "" }))
+    found.ok_or_else(|| anyhow!("no item has the id {id}"))
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -65,14 +65,10 @@ pub fn project_of(app: &App, session: &str) -> Result<Option<String>> {
 
 /// What can be recalled of a session's line of work, even if its transcript is gone.
 pub fn history(app: &App, session: &str) -> Result<History> {
-    let mut history = match session::find_exact(app, session)? {
-        Some(indexed) => History::of(app, &Session::load(app, &indexed)?)?,
-        None => History::stored(app, session)?,
-    };
-    if let Some(before) = app.store.forgotten()?.get(session) {
-        history.turns.retain(|turn| turn.time >= *before);
+    match session::find_exact(app, session)? {
+        Some(indexed) => History::of(app, &Session::load(app, &session::newest_copy(app, indexed)?)?),
+        None => History::stored(app, session),
     }
-    Ok(history)
 }
 
 /// The turns of a session's line of work, whole, even if its transcript is gone.

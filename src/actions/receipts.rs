@@ -2,10 +2,11 @@
 
 use anyhow::{Result, bail};
 
+use super::history::History;
 use crate::app::App;
 use crate::clock::{self, MINUTE};
 use crate::context::MarkKind;
-use crate::memory::{PastTurn, Plan};
+use crate::memory::Plan;
 use crate::session::Session;
 use crate::store::{Link, LinkKind, Receipt, ReceiptState, Route};
 
@@ -44,7 +45,7 @@ pub fn record(
         if let Some(copy) = copy {
             // The client deletes the original in time, and the copy must still know its turns.
             if plan.turns.is_empty() {
-                app.store.save_turns(session.owner(), &PastTurn::all(conversation))?;
+                app.store.save_turns(session.owner(), &History::of(app, session)?.turns)?;
             }
             app.store.add_link(&Link {
                 child: copy.to_owned(),

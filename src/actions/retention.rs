@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::app::App;
 use crate::client::live::Mailbox;
 use crate::clock;
 use crate::search;
-use crate::store::LinkKind;
+use crate::session::by_prefix;
 use crate::store::retention::{Cut, Sighting};
 use crate::transcript::{Cursor, Millis, Thread, read_entries};
 
@@ -81,9 +81,7 @@ fn named_sessions(app: &App, target: &Target, sightings: &[Sighting]) -> Result<
     match target {
         Target::Session(prefix) => {
             let session = by_prefix(ids(&|_| true), prefix, "session")?;
-            let copied = app.store.ancestry(&session)?.into_iter().take_while(|link| link.kind == LinkKind::Copy);
-            let original = copied.last().map_or(session, |link| link.parent);
-            with_copies(app, [original].into())
+            with_copies(app, app.store.line(&session)?.into_iter().collect())
         }
         Target::Project(project) => with_copies(app, ids(&|seen| seen.project == *project)),
         Target::Everything => Ok(ids(&|_| true)),
@@ -136,14 +134,4 @@ pub(super) fn started(path: &Path) -> Option<Millis> {
         }
     }
     first
-}
-
-/// The one id that is `prefix`, or starts with it.
-pub(super) fn by_prefix(ids: impl IntoIterator<Item = String>, prefix: &str, noun: &str) -> Result<String> {
-    let ids: BTreeSet<String> = ids.into_iter().filter(|id| !prefix.is_empty() && id.starts_with(prefix)).collect();
-    match ids.first() {
-        Some(id) if id == prefix || ids.len() == 1 => Ok(id.clone()),
-        Some(_) => bail!("\"{prefix}\" matches {} {noun}s; give more of the id", ids.len()),
-        None => bail!("no {noun} starts with \"{prefix}\""),
-    }
 }

@@ -5,7 +5,6 @@ use anyhow::{Result, ensure};
 use super::{Action, Outcome, prepare, summaries};
 use crate::app::App;
 use crate::client::{copy, live};
-use crate::format;
 use crate::session::{self, Session};
 use crate::store::{IndexedFile, Route};
 
@@ -34,21 +33,15 @@ pub fn run(app: &App, session: &Session, action: &Action) -> Result<Outcome> {
 
 fn apply(app: &App, session: &Session, action: &Action) -> Result<Outcome> {
     let plan = prepare(app, session, action)?;
-    if plan.is_empty() {
+    // What is to be undone may itself still be waiting for the turn to end.
+    let follows_queued = *action == Action::Undo && live::queued(app, &session.id) == Some(live::Queued::Waiting);
+    if plan.is_empty() && !follows_queued {
+        plan.undoes.map_or(Ok(()), |receipt| app.store.retire_receipt(receipt))?;
         return Ok(Outcome::new(&plan, Route::None, &session.id));
     }
-    if plan.tokens_after > plan.tokens_before {
-        let window = session::window_of(app, &session.id)?;
-        let size = format::tokens(plan.tokens_after);
-        ensure!(
-            window.is_none_or(|window| plan.tokens_after <= window.size),
-            "the context would grow to ~{size} tokens, past its window; recall or restore single items instead"
-        );
+    match live::request(app, session, action, &plan)? {
+        Some(outcome) => Ok(outcome),
+        None if plan.is_empty() => Ok(Outcome::new(&plan, Route::None, &session.id)),
+        None => copy::write(app, session, &plan, Route::Copy, false),
     }
-    if let Some(outcome) = live::request(app, session, action, &plan)? {
-        return Ok(outcome);
-    }
-    let receipt = copy::write(app, session, &plan, Route::Copy, false)?;
-    let resume = Some(copy::resume_command(&session.project, &receipt.session));
-    Ok(Outcome { resume, ..Outcome::new(&plan, Route::Copy, &receipt.session) })
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Global, output};
 use crate::actions::facts;
@@ -18,7 +18,7 @@ use crate::{format, session};
 pub struct Args {
     #[command(subcommand)]
     change: Option<Change>,
-    /// The project's folder [default: the current one]
+    /// The project's folder [default: the project at or above the current one]
     #[arg(long, global = true, value_name = "DIR")]
     project: Option<PathBuf>,
 }
@@ -36,7 +36,15 @@ enum Change {
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        let project = session::project_at(self.project.as_deref())?;
+        let around = if self.project.is_none() {
+            output::refresh(&app).and_then(|()| session::project_here(&app))?
+        } else {
+            None
+        };
+        let project = around.unwrap_or(session::project_at(self.project.as_deref())?);
+        if let Some(Change::Edit { id, .. } | Change::Delete { id }) = self.change {
+            ensure!(app.store.facts(&project)?.iter().any(|fact| fact.id == id), "{project} has no fact {id}");
+        }
         match self.change {
             Some(Change::Add { text }) => facts::add(&app, &project, &text, Author::User, None).map(drop)?,
             Some(Change::Edit { id, text }) => facts::edit(&app, id, &text)?,
@@ -45,7 +53,7 @@ impl Args {
         }
         global.print(&app.store.facts(&project)?, |facts| match facts.as_slice() {
             [] => format!("No facts for {project}."),
-            facts => output::table(&[">ID", "BY", "SOURCE", "FACT"], facts.iter().map(row)),
+            facts => output::table(&[">ID", "BY", "SOURCE", &format!("FACTS OF {project}")], facts.iter().map(row)),
         })
     }
 }

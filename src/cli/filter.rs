@@ -8,9 +8,9 @@ use chrono::{Days, Local, NaiveDate, TimeZone};
 use super::output;
 use crate::actions::spending;
 use crate::app::App;
+use crate::session;
 use crate::spend::{Filter, Ledger};
 use crate::transcript::Millis;
-use crate::{format, session};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -69,14 +69,10 @@ fn project(ledger: &Ledger, name: &str) -> Result<String> {
 
 /// The ledger also knows the sessions whose transcripts are gone.
 fn sessions(app: &App, ledger: &Ledger, prefix: &str) -> Result<Vec<String>> {
-    let mut ids = ledger.runs().iter().map(|run| &run.session).filter(|id| id.starts_with(prefix));
-    let id = match ids.next() {
-        Some(first) if first == prefix || ids.clone().all(|id| id == first) => first.clone(),
-        Some(_) if ids.any(|id| id == prefix) => prefix.to_owned(),
-        Some(_) => bail!("\"{}\" matches several sessions; give more of the id", format::inert(prefix)),
-        None => session::find_id(app, prefix)?,
-    };
-    app.store.chain(&id)
+    let spent = ledger.runs().iter().map(|run| run.session.clone());
+    app.store.chain(
+        &session::by_prefix(spent, prefix, "session").or_else(|error| session::find_id(app, prefix).or(Err(error)))?,
+    )
 }
 
 fn day(text: &str) -> Result<NaiveDate, String> {

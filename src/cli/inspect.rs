@@ -90,7 +90,7 @@ struct Subagent {
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        let mut indexed = session::find(&app, &self.session)?;
+        let mut indexed = session::newest_copy(&app, session::find(&app, &self.session)?)?;
         let mut agents = session::subagents(&app, &indexed)?;
         if let Some(prefix) = &self.agent {
             agents.retain(|agent| agent_id(agent).starts_with(prefix.trim_start_matches("agent-")));

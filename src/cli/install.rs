@@ -38,7 +38,7 @@ impl Install {
     pub fn run(self, global: &Global) -> Result<()> {
         let setup = global.setup()?;
         let root =
-            setup.paths.claude_dirs.first().context("there is no Claude Code folder; name one with --claude-dir")?;
+            setup.paths.main_claude_dir().context("there is no Claude Code folder; name one with --claude-dir")?;
         let options = Options { integration: self.hooks.then_some(Integration::Hooks), statusline: self.statusline };
         global.print(&install::install(&setup.paths, root, options)?, |installed| installed.describe(&setup))
     }

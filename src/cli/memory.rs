@@ -3,12 +3,10 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::Global;
-use crate::actions::history::History;
+use crate::actions::overview::Overview;
 use crate::format;
-use crate::memory::{Fact, Strategy};
 use crate::session::Session;
 
 /// Show a session's memory: its three layers, its facts, and what summary calls have cost
@@ -19,72 +17,24 @@ pub struct Args {
     session: String,
 }
 
-#[derive(Default, Serialize)]
-struct Memory {
-    /// This session and those that it goes on from, newest first.
-    chain: Vec<String>,
-    lines: Vec<Line>,
-    verbatim_turns: Vec<u32>,
-    stored_items: u64,
-    stored_tokens: u64,
-    facts: Vec<Fact>,
-    summary_calls: u64,
-    summary_cost_usd: f64,
-}
-
-#[derive(Serialize)]
-struct Line {
-    turn: u32,
-    text: String,
-    by_model: bool,
-}
-
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        let session = Session::open(&app, &self.session)?;
-        let history = History::of(&app, &session)?;
-        let old = history.old(Strategy::Layered, &app);
-        let line = |turn: &&crate::memory::PastTurn| Line {
-            turn: turn.number,
-            text: turn.best_line().to_owned(),
-            by_model: turn.summary.is_some(),
-        };
-        let mut memory = Memory {
-            chain: app.store.chain(&session.id)?,
-            lines: old.iter().map(line).collect(),
-            verbatim_turns: history
-                .turns
-                .iter()
-                .filter(|turn| !turn.rewound)
-                .skip(old.len())
-                .map(|turn| turn.number)
-                .collect(),
-            facts: app.store.facts(&session.project)?,
-            ..Memory::default()
-        };
-        for id in &memory.chain {
-            let ((items, tokens), (calls, cost)) = (app.store.item_totals(id)?, app.store.summary_spend(Some(id), 0)?);
-            memory.stored_items += items;
-            memory.stored_tokens += tokens;
-            memory.summary_calls += calls;
-            memory.summary_cost_usd += cost;
-        }
-        global.print(&memory, describe)
+        global.print(&Overview::of(&app, &Session::open(&app, &self.session)?)?, describe)
     }
 }
 
-fn describe(memory: &Memory) -> String {
+fn describe(memory: &Overview) -> String {
     let chain: Vec<&str> = memory.chain.iter().rev().map(|id| format::short_id(id)).collect();
     let mut text = format!("Sessions: {}\nL1: {}\n", chain.join(" → "), format::count(memory.lines.len(), "line"));
     for line in &memory.lines {
         let _ = writeln!(text, "{:>5}. {}", line.turn, line.text);
     }
-    let _ = writeln!(text, "L2: {}, verbatim", format::count(memory.verbatim_turns.len(), "turn"));
+    let _ = writeln!(text, "L2: {}, verbatim", format::count(memory.verbatim.len(), "turn"));
     let _ = writeln!(
         text,
         "L3: {}, ~{} tokens",
-        format::count(memory.stored_items as usize, "item"),
+        format::count(memory.stored_items, "item"),
         format::tokens(memory.stored_tokens)
     );
     let _ = writeln!(text, "Facts: {}", memory.facts.len());

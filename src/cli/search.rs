@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use crossterm::style::Stylize;
 
 use super::{Global, output};
+use crate::monitor::ingest;
 use crate::search::{self, Hit, Ranking, Scope};
 use crate::transcript::one_line;
 use crate::{format, session};
@@ -49,7 +50,10 @@ impl Args {
             (Some(prefix), _) => Scope::Session(session::find_id(&app, prefix)?),
             (_, Some(folder)) => Scope::Project(session::project_at(Some(folder))?),
             _ if self.all => Scope::Everything,
-            _ => Scope::around(&app, &session::project_at(None)?, output::progress("Reading transcripts"))?,
+            _ => {
+                ingest::refresh(&app, output::progress("Reading transcripts"))?;
+                session::project_here(&app)?.map_or(Scope::Everything, Scope::Project)
+            }
         };
         if let Some(skipped) = search::update(&app, &scope, output::progress("Indexing"))?.describe() {
             output::warn(&skipped);

@@ -7,20 +7,20 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use uuid::Uuid;
 
-use crate::actions;
+use crate::actions::{self, Outcome};
 use crate::app::App;
 use crate::format::shell_word;
 use crate::memory::Plan;
 use crate::session::Session;
-use crate::store::{Receipt, Route};
+use crate::store::Route;
 use crate::transcript::write_copy;
 
 const DRAFT_PREFIX: &str = ".throughline-draft-";
 const DRAFT_LIFETIME: Duration = Duration::from_secs(600);
 
-/// The receipt names the new session. The copy appears whole or not at all, and only once the store
+/// The outcome names the new session. The copy appears whole or not at all, and only once the store
 /// holds all that it lacks.
-pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic: bool) -> Result<Receipt> {
+pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic: bool) -> Result<Outcome> {
     let id = Uuid::new_v4().to_string();
     let receipt = actions::record(app, session, plan, route, Some(&id), automatic)?;
     let path = session.file.path.with_file_name(format!("{id}.jsonl"));
@@ -41,7 +41,8 @@ pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic:
     };
     let written = write().with_context(|| format!("cannot write the copy {}", path.display()));
     let settled = app.store.settle_receipt(receipt.id, written.is_ok());
-    written.and(settled).map(|()| receipt)
+    written.and(settled)?;
+    Ok(Outcome { resume: Some(resume_command(&session.project, &id)), ..Outcome::new(plan, route, &id) })
 }
 
 /// A killed process leaves its draft behind.

@@ -13,7 +13,7 @@ use crate::app::App;
 use crate::memory::{Author, PastTurn};
 use crate::search::{self, Scope};
 use crate::session::{self, Session};
-use crate::transcript::{Content, Image};
+use crate::transcript::{Content, Image, Kind};
 
 /// The client spills a longer result to a file.
 const PAGE_BYTES: usize = 24_000;
@@ -140,14 +140,18 @@ fn hits(app: &App, caller: Caller, query: &str, number: usize) -> Result<String>
 
 fn remember(app: &App, caller: Caller, fact: &str) -> Result<String> {
     let indexed = caller.session.map(|id| session::find_exact(app, id)).transpose()?.flatten();
-    let session = indexed.map(|indexed| Session::load(app, &indexed)).transpose()?;
-    let blocks = session.iter().flat_map(|session| &session.conversation.items).map(|item| &*item.block);
+    let indexed = indexed.ok_or_else(|| anyhow!("not remembered: the user has said nothing in this session"))?;
+    let session = Session::load(app, &indexed)?;
+    // A subagent may be the caller. Its prompt is a model's, so only what its tools printed counts.
+    let subagents: Vec<Session> = session::subagents(app, &indexed)?.iter().flat_map(Session::load_alone).collect();
+    let delegated =
+        subagents.iter().flat_map(|agent| &agent.conversation.items).filter(|item| item.block.kind == Kind::ToolResult);
+    let blocks = session.conversation.items.iter().chain(delegated).map(|item| &*item.block);
     ensure!(
         !search::is_from_tool_output(fact, blocks),
-        "not remembered: this comes from tool output, and a fact must come from the user"
+        "not remembered: a fact must be in the user's words, never from tool output"
     );
-    let source = session.as_ref().map(|session| (session.id.as_str(), session.conversation.turn_count()));
-    facts::add(app, caller.project, fact, Author::Model, source)?;
+    facts::add(app, caller.project, fact, Author::Model, Some((&session.id, session.conversation.turn_count())))?;
     Ok("Remembered.".to_owned())
 }
 

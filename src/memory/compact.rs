@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::layers::{CLOSE, OPEN};
-use super::plan::{first_unread, messages};
+use super::plan::{first_unread, fixed_tokens, messages};
 use super::turn::pointer;
 use super::{Layers, PastTurn, Plan, Saved, Verb};
 use crate::context::{Conversation, ItemId, Part};
@@ -31,10 +31,7 @@ pub fn compact(conversation: &Conversation, layers: &Layers, turns: Vec<PastTurn
     rebuild.pieces.extend(recent);
 
     let mut plan = Plan::nothing(Verb::Compact, conversation);
-    // Where the client records only the sum of its fixed overhead, the remainders found later are unknown
-    // message text, which goes too.
-    let fixed = parts.iter().filter(|part| part.item.row.is_none() && part.item.block.kind != Kind::Unattributed);
-    let fixed: u64 = fixed.map(|part| part.tokens.count()).sum();
+    let fixed = fixed_tokens(&parts);
     let gone = messages.iter().zip(&rebuild.taken).filter(|(_, taken)| !**taken).map(|(part, _)| Saved::of(part));
     let leaving: Vec<Saved> = gone.collect();
     let freed = leaving.iter().map(|saved| saved.tokens).sum::<u64>();

@@ -122,9 +122,7 @@ pub(super) struct Edit {
 
 impl Edit {
     pub fn new(verb: Verb, conversation: &Conversation, parts: &[Part]) -> Self {
-        let fixed = parts.iter().filter(|part| part.item.row.is_none() && part.item.block.kind != Kind::Unattributed);
-        let unchanged_tokens = fixed.map(|part| part.tokens.count()).sum();
-        Self { plan: Plan { unchanged_tokens, ..Plan::nothing(verb, conversation) } }
+        Self { plan: Plan { unchanged_tokens: fixed_tokens(parts), ..Plan::nothing(verb, conversation) } }
     }
 
     pub fn keep(&mut self, part: &Part) {
@@ -147,6 +145,12 @@ impl Edit {
         self.plan.tokens_after += if part.cleared { 0 } else { tokens };
         self.plan.pieces.push(Piece { block, row: part.item.row.clone(), changed: true });
     }
+}
+
+/// What stands in no message. A remainder found after the first request is unknown message text, and is not fixed.
+pub(super) fn fixed_tokens(parts: &[Part]) -> u64 {
+    let fixed = parts.iter().filter(|part| part.item.row.is_none() && part.item.block.kind != Kind::Unattributed);
+    fixed.map(|part| part.tokens.count()).sum()
 }
 
 /// The messages of the coming request, in the order in which they are sent, and apart from them what is

@@ -80,7 +80,7 @@ impl Live {
                 match message {
                     Message::Transcript(file) => drop(files.insert(file.path.clone(), file)),
                     Message::Store => check_at = check_at.min(Instant::now() + STORE_DELAY),
-                    Message::LookAgain => {}
+                    Message::LookAgain => self.tracker.filter_again(),
                     Message::Focus(focus) => self.tracker.set_focus(focus),
                     Message::Loaded(loaded) => {
                         self.loading = false;

@@ -25,7 +25,7 @@ pub struct Tracker {
     clients: Clients,
     pins: Arc<HashSet<ItemId>>,
     tracked: HashMap<PathBuf, Tracked>,
-    /// What the filter found. It goes through all history, so only once.
+    /// What the filter found. It goes through all history, so not for each new line.
     filtered: Option<Vec<IndexedFile>>,
     board: Option<Board>,
     opened: Option<Arc<Opened>>,
@@ -75,6 +75,10 @@ impl Tracker {
         Ok(updates)
     }
 
+    pub fn filter_again(&mut self) {
+        self.filtered = None;
+    }
+
     pub fn next_load(&self) -> Option<&IndexedFile> {
         self.wanted.first()
     }
@@ -121,9 +125,7 @@ impl Tracker {
             return Ok(None);
         };
         let mut agents = Vec::new();
-        let line =
-            summary.earlier.iter().rev().map(String::as_str).chain([summary.id()]).filter(|_| target.agent.is_none());
-        for agent in line.map(|id| app.store.subagents(id)).collect::<Result<Vec<_>>>()?.concat() {
+        for agent in if target.agent.is_none() { session::known_subagents(app, summary.id())? } else { Vec::new() } {
             let mut agent = self.summarise(app, agent)?;
             if !self.add_detail(app, &mut agent)? && agent.is_live() {
                 self.want(&agent.indexed);

@@ -16,8 +16,8 @@ pub fn update(app: &App, index: &Index, source: &Source, forgotten: Millis) -> R
     let id = index.save_source(source, Position::default())?;
     let notes = notes(app, source)?;
     let wanted: Vec<ItemId> = if source.origin == Origin::Items {
-        let items = app.store.item_kinds(&source.session)?;
-        items.into_iter().filter(|(_, kind)| is_searched(*kind)).map(|(item, _)| item).collect()
+        let items = app.store.listed_items(&source.session)?;
+        items.into_iter().filter(|item| is_searched(item.kind)).map(|item| item.id).collect()
     } else {
         notes.iter().map(|note| note.id).collect()
     };

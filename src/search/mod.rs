@@ -12,8 +12,7 @@ mod tokens;
 mod transcript;
 mod update;
 
-use std::ops::{ControlFlow, Range};
-use std::path::Path;
+use std::ops::Range;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -21,7 +20,6 @@ use serde::Serialize;
 use crate::app::App;
 use crate::context::ItemId;
 use crate::format;
-use crate::monitor::ingest::{self, Progress};
 use crate::store::search::Within;
 use crate::transcript::{Millis, one_line};
 
@@ -39,14 +37,6 @@ pub enum Scope {
 }
 
 impl Scope {
-    /// The nearest project at or above `folder`, or everything if there is none.
-    pub fn around(app: &App, folder: &str, progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<Self> {
-        ingest::refresh(app, progress)?;
-        let projects = app.store.projects()?;
-        let project = Path::new(folder).ancestors().filter_map(Path::to_str).find(|above| projects.contains(*above));
-        Ok(project.map_or(Self::Everything, |project| Self::Project(project.to_owned())))
-    }
-
     fn resolve(&self, app: &App) -> Result<Within> {
         Ok(match self {
             Self::Session(id) => Within::Sessions([app.store.chain(id)?, app.store.descendants(id)?].concat()),

@@ -1,11 +1,11 @@
 //! From what the user or the client calls a session to its transcript.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::app::{App, real_path};
-use crate::format;
 use crate::monitor::ingest;
 use crate::store::IndexedFile;
 use crate::transcript::{is_safe_id, locate, subagents_of};
@@ -15,18 +15,24 @@ pub fn find(app: &App, prefix: &str) -> Result<IndexedFile> {
     if let Some(session) = find_exact(app, prefix)? {
         return Ok(session);
     }
-    let mut files = locate(&app.paths.claude_dirs, prefix);
-    files.retain(|_| !prefix.is_empty());
-    let mut ids: Vec<String> = files.into_iter().filter_map(|file| file.session).collect();
-    ids.sort();
-    ids.dedup();
-    let shown = format::inert(prefix);
-    match ids.as_slice() {
-        [id] if let Some(session) = find_exact(app, id)? => Ok(session),
-        [] | [_] => bail!("no session starts with \"{shown}\"; `throughline-top sessions --all` lists them"),
-        [first, second, ..] => {
-            bail!("\"{shown}\" matches {} sessions, such as {first} and {second}; give more of the id", ids.len())
+    let id = by_prefix(
+        locate(&app.paths.claude_dirs, prefix).into_iter().filter_map(|file| file.session),
+        prefix,
+        "session",
+    )?;
+    find_exact(app, &id)?.with_context(|| format!("cannot read the session {id}"))
+}
+
+/// The one id that is `prefix`, or starts with it.
+pub fn by_prefix(ids: impl IntoIterator<Item = String>, prefix: &str, noun: &str) -> Result<String> {
+    let ids: BTreeSet<String> = ids.into_iter().filter(|id| !prefix.is_empty() && id.starts_with(prefix)).collect();
+    let lister = if noun == "session" { "; `throughline-top sessions --all` lists them" } else { "" };
+    match (ids.first(), ids.iter().nth(1)) {
+        (None, _) => bail!("no {noun} starts with \"{prefix}\"{lister}"),
+        (Some(first), Some(second)) if first != prefix => {
+            bail!("\"{prefix}\" matches {} {noun}s, such as {first} and {second}; give more of the id", ids.len())
         }
+        (Some(id), _) => Ok(id.clone()),
     }
 }
 
@@ -45,12 +51,22 @@ pub fn project_at(folder: Option<&Path>) -> Result<String> {
     Ok(real_path(folder.unwrap_or(Path::new(".")))?.to_string_lossy().into_owned())
 }
 
+/// The nearest folder at or above the current one that the store knows as a project.
+pub fn project_here(app: &App) -> Result<Option<String>> {
+    let (folder, projects) = (project_at(None)?, app.store.projects()?);
+    Ok(Path::new(&folder)
+        .ancestors()
+        .filter_map(Path::to_str)
+        .find(|above| projects.contains(*above))
+        .map(str::to_owned))
+}
+
 /// The session whose shell this is, or else the newest in the current folder's project.
 pub fn current(app: &App) -> Result<String> {
     if let Some(id) = std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| is_safe_id(id)) {
         return Ok(id);
     }
-    let project = project_at(None)?;
+    let project = project_here(app)?.unwrap_or(project_at(None)?);
     let mut sessions = app.store.recent_sessions(&app.paths.claude_dirs, usize::MAX)?.into_iter();
     match sessions.find(|session| session.digest.project.as_ref() == Some(&project)) {
         Some(newest) => Ok(newest.session),
@@ -77,7 +93,12 @@ pub fn subagents(app: &App, session: &IndexedFile) -> Result<Vec<IndexedFile>> {
         // An unreadable one is counted by the scan.
         let _ = ingest::refresh_file(app, &found.file);
     }
-    app.store.subagents(&session.session)
+    known_subagents(app, &session.session)
+}
+
+/// Those of a session and of the originals that it is a copy of, as the index has them.
+pub fn known_subagents(app: &App, session: &str) -> Result<Vec<IndexedFile>> {
+    Ok(app.store.line(session)?.iter().rev().map(|id| app.store.subagents(id)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Where the work of `session` goes on: in its newest copy, unless it has itself been used since.

@@ -21,9 +21,9 @@ pub struct Session {
 }
 
 impl Session {
-    /// The session with this id or unique prefix.
+    /// The session with this id or unique prefix, or the copy in which its work goes on.
     pub fn open(app: &App, prefix: &str) -> Result<Self> {
-        Self::load(app, &super::find(app, prefix)?)
+        Self::load(app, &super::newest_copy(app, super::find(app, prefix)?)?)
     }
 
     /// A copy is read after the transcripts that it was made from, as if they were one file with a

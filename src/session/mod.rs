@@ -6,7 +6,9 @@ mod list;
 mod loaded;
 mod summary;
 
-pub use find::{current, find, find_exact, find_id, newest_copy, project_at, subagents};
+pub use find::{
+    by_prefix, current, find, find_exact, find_id, known_subagents, newest_copy, project_at, project_here, subagents,
+};
 pub use list::{list, matches, recent};
 pub use loaded::Session;
 pub use summary::{Clients, Detail, State, Summary, set_window, window_of};

@@ -10,7 +10,7 @@ use super::Store;
 use super::columns::{Json, Name, count};
 use crate::context::ItemId;
 use crate::memory::Saved;
-use crate::transcript::{Block, Content, ToolRef};
+use crate::transcript::{Block, Content, Kind, ToolRef};
 
 /// Fast, because storing stands between the key press and the eviction.
 const ZSTD_LEVEL: i32 = 1;
@@ -26,6 +26,16 @@ pub struct StoredItem {
     pub saved: Saved,
     pub session: String,
     pub project: String,
+}
+
+/// A stored item without its content.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Listed {
+    pub id: ItemId,
+    pub kind: Kind,
+    pub turn: u32,
+    pub label: String,
+    pub tokens: u64,
 }
 
 impl Store {
@@ -79,14 +89,15 @@ impl Store {
     }
 
     /// Everything stored for a session, oldest first.
-    pub fn items_of(&self, session: &str) -> Result<Vec<StoredItem>> {
-        self.items_where("session = ?1 ORDER BY time, items.rowid", [session])
-    }
-
-    /// How many items a session has stored, and their tokens.
-    pub fn item_totals(&self, session: &str) -> Result<(u64, u64)> {
-        let sql = "SELECT count(*) AS items, coalesce(sum(tokens), 0) AS tokens FROM items WHERE session = ?1";
-        Ok(self.all(sql, [session], |row| Ok((count(row, "items")?, count(row, "tokens")?)))?.pop().unwrap_or_default())
+    pub fn listed_items(&self, session: &str) -> Result<Vec<Listed>> {
+        self.all(
+            "SELECT id, kind, turn, label, tokens FROM items WHERE session = ?1 ORDER BY time, rowid",
+            [session],
+            |row| {
+                let (id, kind) = (row.get(0)?, row.get::<_, Name<_>>(1)?.0);
+                Ok(Listed { id, kind, turn: row.get(2)?, label: row.get(3)?, tokens: count(row, "tokens")? })
+            },
+        )
     }
 
     pub(super) fn items_where(&self, condition: &str, params: impl rusqlite::Params) -> Result<Vec<StoredItem>> {

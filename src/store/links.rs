@@ -71,6 +71,12 @@ impl Store {
             .collect())
     }
 
+    /// `session` and the originals that it is a copy of, newest first.
+    pub fn line(&self, session: &str) -> Result<Vec<String>> {
+        let copies = self.ancestry(session)?.into_iter().take_while(|link| link.kind == LinkKind::Copy);
+        Ok([session.to_owned()].into_iter().chain(copies.map(|link| link.parent)).collect())
+    }
+
     /// Newest first.
     pub fn copies_of(&self, session: &str) -> Result<Vec<Link>> {
         self.all("SELECT * FROM links WHERE parent = ?1 AND kind = 'copy' ORDER BY time DESC", [session], read_link)

@@ -75,16 +75,10 @@ impl Store {
         Ok(self.execute(sql, params![turn.key, rolling, session, turn.number, now])? > 0)
     }
 
-    /// Returns the session and turn that the summary was claimed for.
-    pub fn finish_summary(
-        &self,
-        key: ItemId,
-        rolling: bool,
-        text: Option<&str>,
-        cost_usd: f64,
-    ) -> Result<Option<(String, u32)>> {
-        let sql = "UPDATE summaries SET text = coalesce(?3, text), cost_usd = cost_usd + ?4 WHERE key = ?1 AND rolling = ?2 RETURNING session, turn";
-        Ok(self.all(sql, params![key, rolling, text, cost_usd], |row| Ok((row.get(0)?, row.get(1)?)))?.pop())
+    pub fn finish_summary(&self, key: ItemId, rolling: bool, text: Option<&str>, cost_usd: f64) -> Result<()> {
+        let sql =
+            "UPDATE summaries SET text = coalesce(?3, text), cost_usd = cost_usd + ?4 WHERE key = ?1 AND rolling = ?2";
+        self.execute(sql, params![key, rolling, text, cost_usd]).map(drop)
     }
 
     /// The number of summary calls since `since` and what they cost, for one session or all.
@@ -118,8 +112,7 @@ impl Store {
 
     /// Returns the fact's id, which for a known text is the one that it has. `fact.id` is not used.
     pub fn add_fact(&self, project: &str, fact: &Fact) -> Result<i64> {
-        let sql =
-            "INSERT INTO facts VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET time = ?6 RETURNING id";
+        let sql = "INSERT INTO facts VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET time = ?6, author = iif(?3 = 'user', ?3, author) RETURNING id";
         let values = params![project, fact.text, Name(fact.author), fact.session, fact.turn, fact.time];
         Ok(self.all(sql, values, |row| row.get(0))?.pop().unwrap_or_default())
     }

@@ -18,7 +18,7 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 pub use files::{IndexedFile, Stamp};
-pub use items::{Owner, StoredItem};
+pub use items::{Listed, Owner, StoredItem};
 pub use ledger::LedgerRun;
 pub use links::{Link, LinkKind};
 pub use open::{FILE_NAME, create_private_dir};

@@ -97,8 +97,9 @@ impl Store {
         Ok(self.db.last_insert_rowid())
     }
 
-    pub fn receipt(&self, id: i64) -> Result<Option<Receipt>> {
-        Ok(self.all("SELECT * FROM receipts WHERE id = ?1", [id], read_receipt)?.pop())
+    /// For a change of which nothing is left to undo.
+    pub fn retire_receipt(&self, id: i64) -> Result<()> {
+        self.execute("UPDATE receipts SET state = 'undone' WHERE id = ?1", [id]).map(drop)
     }
 
     /// One session's, or everyone's, oldest first.

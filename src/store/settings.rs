@@ -16,6 +16,17 @@ impl Store {
         Ok(values?.pop().map(|value| value.0))
     }
 
+    /// One setting in every scope that has it.
+    pub fn settings<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<(String, T)>> {
+        self.all("SELECT scope, value FROM settings WHERE name = ?1 ORDER BY scope", [name], |row| {
+            Ok((row.get(0)?, row.get::<_, Json<T>>(1)?.0))
+        })
+    }
+
+    pub fn clear_settings(&self, name: &str) -> Result<()> {
+        self.execute("DELETE FROM settings WHERE name = ?1", [name]).map(drop)
+    }
+
     /// None removes it.
     pub fn set_setting<T: Serialize>(&self, scope: &str, name: &str, value: Option<T>) -> Result<()> {
         match value {

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rusqlite::params;
-use serde::de::DeserializeOwned;
 
 use super::Store;
-use super::columns::{Json, count};
+use super::columns::count;
 use super::files::{IN_ROOTS, as_json};
 
 /// A trace names files and commands, so a forgotten session gets none.
@@ -57,17 +56,6 @@ impl Store {
             "INSERT OR REPLACE INTO traces SELECT path, session, ?2, ?3 FROM files WHERE path = ?1 AND {REMEMBERED}"
         );
         self.execute(&sql, params![file.path.to_string_lossy(), file.stamp, data]).map(drop)
-    }
-
-    /// One setting in every scope that has it.
-    pub fn settings<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<(String, T)>> {
-        self.all("SELECT scope, value FROM settings WHERE name = ?1 ORDER BY scope", [name], |row| {
-            Ok((row.get(0)?, row.get::<_, Json<T>>(1)?.0))
-        })
-    }
-
-    pub fn clear_settings(&self, name: &str) -> Result<()> {
-        self.execute("DELETE FROM settings WHERE name = ?1", [name]).map(drop)
     }
 
     /// The sessions that we have changed at some time.

@@ -44,7 +44,7 @@ impl Model {
             (Command::Install, _) if world.is_demo => Step::Say("The demo installs nothing.".to_owned()),
             (Command::Install, screen) => {
                 let row = screen.target().and_then(|target| world.row(&target.session));
-                let root = row.map(|row| &row.summary.indexed.file.root).or(world.setup.paths.claude_dirs.first())?;
+                let root = row.map(|row| &row.summary.indexed.file.root).or(world.setup.paths.main_claude_dir())?;
                 Step::Change(Change::Install(root.clone()))
             }
             (Command::Mark | Command::Pin | Command::Restore | Command::Evict, _) => self.on_items(command)?,
@@ -99,7 +99,7 @@ impl Model {
             Command::Compact => rewrite(session, Action::Compact(self.world.setup.config.memory.strategy)),
             Command::Undo => rewrite(session, Action::Undo),
             Command::PickStrategy => Step::Enter(Screen::Strategies(screens::Strategies::new(target, &self.world))),
-            Command::Memory if matches!(self.screen(), Screen::Memory(_)) => Step::Leave,
+
             Command::Memory => Step::Enter(Screen::Memory(screens::Memory::new(target))),
             Command::Autopilot => Step::Change(Change::Autopilot { session }),
             Command::Handoff => Step::Change(Change::Handoff { session }),

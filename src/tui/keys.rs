@@ -118,16 +118,17 @@ pub const TABLE: &[Section] = &[
         key("Enter", Command::Open, "open", "Edit the fact, or open the turn, item or session"),
         key("n", Command::AddFact, "new fact", "Add a fact"),
         key("d Delete", Command::DeleteFact, "delete", "Delete the fact"),
+        key("u", Command::Undo, "undo", "Put the deleted fact back"),
     ] },
     Section { title: "Changing a context", scopes: &[Scope::Sessions, Scope::Session, Scope::Turn, Scope::Item], bindings: &[
         key("e", Command::Evict, "evict", "Evict what is marked, or else the selected session, finding, group or item"),
     ] },
     Section { title: "", scopes: &[Scope::Session, Scope::Turn, Scope::Item], bindings: &[
         key("Space", Command::Mark, "mark", "Mark or unmark the turn, finding, group or item"),
-        key("p", Command::Pin, "pin", "Pin or unpin it, so that it always stays"),
+        key("p", Command::Pin, "pin", "Pin or unpin it, so that evicting and compacting leave it"),
         key("r", Command::Restore, "", "Put back what was evicted from it"),
     ] },
-    Section { title: "", scopes: &[Scope::Sessions, Scope::Session, Scope::Turn, Scope::Item, Scope::Memory], bindings: &[
+    Section { title: "", scopes: &[Scope::Sessions, Scope::Session, Scope::Turn, Scope::Item], bindings: &[
         key("c", Command::Compact, "compact", "Compact the session"),
         key("C", Command::PickStrategy, "", "Preview each strategy, then compact"),
         key("u", Command::Undo, "undo", "Undo the last eviction or compaction"),

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
@@ -15,6 +16,9 @@ use ratatui::buffer::Buffer;
 
 use super::{Effect, Event};
 use crate::transcript::one_line;
+
+/// While it is set, Ctrl-C is the pager's.
+static IS_PAGING: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
     screen: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
@@ -82,10 +86,12 @@ impl Terminal {
 
     /// Returns once the pager has ended, with why it failed if it did.
     pub fn page(&mut self, text: &str) -> Result<Option<String>> {
+        IS_PAGING.store(true, Ordering::Relaxed);
         leave();
         let failure = run_pager(text).err().map(|error| format!("{error:#}"));
         enter()?;
         self.screen.resize(self.screen.size()?.into())?;
+        IS_PAGING.store(false, Ordering::Relaxed);
         self.read_on_after(&[]);
         Ok(failure)
     }
@@ -119,7 +125,7 @@ fn run_pager(text: &str) -> Result<()> {
     let mut child = Command::new(shell).args([flag, &pager]).stdin(Stdio::piped()).spawn()?;
     // A pager that is closed early has not read it all.
     let _ = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
-    ensure!(child.wait()?.success(), "`{pager}` failed; set PAGER to a pager that you have");
+    ensure!(child.wait()?.code().is_none_or(|code| code == 0), "`{pager}` failed; set PAGER to a pager that you have");
     Ok(())
 }
 
@@ -127,7 +133,8 @@ fn run_pager(text: &str) -> Result<()> {
 fn stop_on_signals(events: Sender<Event>) -> Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-    thread::spawn(move || signals.forever().try_for_each(|_| events.send(Event::Stop).ok()));
+    let is_ours = |signal: &i32| !(IS_PAGING.load(Ordering::Relaxed) && [SIGINT, SIGQUIT].contains(signal));
+    thread::spawn(move || signals.forever().filter(is_ours).try_for_each(|_| events.send(Event::Stop).ok()));
     Ok(())
 }
 

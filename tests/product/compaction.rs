@@ -106,6 +106,6 @@ fn facts_can_be_edited_and_deleted_and_are_carried_within_a_budget() {
     assert_eq!(facts(&["delete", "3"]).as_array().unwrap().len(), 2);
     let text = rewrite(&sandbox, &["compact", SESSION]).1.text();
     assert!(text.contains("- Spaces'); DROP") && !text.contains("too long") && !text.contains("Wrong"));
-    assert!(sandbox.refusal(&["facts", "delete", "9"]).contains("there is no fact 9"));
+    assert!(sandbox.refusal(&["facts", "delete", "9"]).contains("has no fact 9"));
     assert!(sandbox.refusal(&["facts", "add", " "]).contains("cannot be empty"));
 }

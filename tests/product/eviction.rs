@@ -143,3 +143,34 @@ fn the_store_and_the_copy_are_private() {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
 }
+
+#[test]
+fn undo_never_skips_to_an_older_change() {
+    let (sandbox, _) = Sandbox::with_session(24);
+    let (copy, _) = rewrite(&sandbox, &["compact", SESSION]);
+    append_now(
+        &sandbox,
+        resume(&sandbox, &copy).prompt("Think").calls(900, &[("Bash", json!({}), "ok".into())]).reply("Done"),
+    );
+    rewrite(&sandbox, &["evict", &copy]);
+    assert!(sandbox.run(&["undo", SESSION]).starts_with("Nothing to undo; the last eviction left no stub"));
+    assert!(rewrite(&sandbox, &["undo", SESSION]).1.text().contains(&file_body(1)));
+}
+
+#[test]
+fn undo_never_sets_off_the_clients_summary() {
+    let (sandbox, _) = Sandbox::with_session(30);
+    sandbox.configure("window = 100000");
+    rewrite(&sandbox, &["evict", SESSION]);
+    assert!(sandbox.refusal(&["undo", SESSION]).contains("where the client compacts at 67k"));
+}
+
+#[test]
+fn an_originals_id_reaches_the_turns_made_in_its_copy() {
+    let (sandbox, _) = Sandbox::with_session(12);
+    let (copy, _) = rewrite(&sandbox, &["evict", SESSION]);
+    append_now(&sandbox, work(&mut resume(&sandbox, &copy), 13..=13));
+    for command in [&["inspect", SESSION][..], &["export", SESSION], &["recall", SESSION, "--turn", "13"]] {
+        assert!(sandbox.run(command).contains("Check part 13"), "{command:?}");
+    }
+}

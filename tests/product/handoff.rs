@@ -98,3 +98,32 @@ fn a_hook_with_a_bad_id_fails_without_blocking_the_user() {
     assert_eq!(output.status.code(), Some(1), "exit code 2 would block the user's action");
     assert!(String::from_utf8_lossy(&output.stderr).contains("no valid session id"));
 }
+
+#[test]
+fn what_was_forgotten_is_not_handed_over() {
+    let (sandbox, _) = Sandbox::with_session(3);
+    sandbox.run(&["forget", SESSION, "--yes"]);
+    sandbox.run(&["handoff", SESSION]);
+    assert_eq!(hook(&sandbox, 7, "UserPromptSubmit", "heir"), None);
+    assert!(sandbox.app().store.listed_items(SESSION).unwrap().is_empty());
+}
+
+#[test]
+fn facts_belong_to_the_project_above_the_current_folder() {
+    let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
+    let project = sandbox.home().canonicalize().unwrap().join("project");
+    std::fs::create_dir_all(project.join("src")).unwrap();
+    script.project = project.display().to_string();
+    sandbox.append(work(&mut script, 1..=1));
+    assert!(
+        sandbox
+            .command(&["facts", "add", "We use tabs"])
+            .current_dir(project.join("src"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(sandbox.json(&["memory", SESSION])["facts"][0]["text"], "We use tabs");
+    assert!(sandbox.refusal(&["facts", "delete", "1"]).contains("has no fact 1"));
+}

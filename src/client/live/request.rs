@@ -90,7 +90,18 @@ pub fn request(app: &App, session: &Session, action: &Action, plan: &Plan) -> Re
 pub fn queued(app: &App, session: &str) -> Option<Queued> {
     let mailbox = Mailbox::in_data_dir(&app.paths.data_dir);
     let posted = mailbox.queued(Some(session).filter(|session| is_safe_id(session))?)?;
-    Some(progress(app, &mailbox, &posted))
+    // An answer is swept away in time, and an end that only we have seen is written down, so as to be seen once.
+    Some(match mailbox.answer_to(&posted.request)? {
+        Answer::Done { outcome } => Queued::Done(outcome),
+        Answer::Failed { cause } => Queued::Failed(cause),
+        _ => {
+            let progress = progress(app, &mailbox, &posted);
+            if let Queued::Failed(cause) = &progress {
+                let _ = mailbox.answer(&posted.request, &Answer::Failed { cause: cause.clone() });
+            }
+            progress
+        }
+    })
 }
 
 /// Has the mods of idle clients ask the autopilot again: that of one session, or all.

@@ -44,13 +44,13 @@ pub fn requested(app: &App, request: &Request, outlines: &[Outline]) -> Result<R
         Ok(held) => match in_place(app, &seen.session, &plan, held) {
             Some(rows) => hand_over(app, &seen, &plan, rows, request.automatic),
             None => {
-                let outcome = write_copy(app, &seen.session, &plan, Route::Live, request.automatic)?;
+                let outcome = copy::write(app, &seen.session, &plan, Route::Live, request.automatic)?;
                 Ok(Rewrite::Resume { session: outcome.session.clone(), ticket: Ticket { outcome, pending: None } })
             }
         },
         Err(difference) if request.automatic => Ok(Rewrite::Skip { reason: mismatch(difference), ticket: None }),
         Err(difference) => {
-            let outcome = write_copy(app, &seen.session, &plan, Route::Copy, false)?;
+            let outcome = copy::write(app, &seen.session, &plan, Route::Copy, false)?;
             Ok(skip(Outcome { note: Some(mismatch(difference)), ..outcome }))
         }
     }
@@ -119,12 +119,6 @@ fn hand_over(app: &App, seen: &Seen, plan: &Plan, rows: Vec<NewRow>, automatic: 
     let receipt = actions::record(app, &seen.session, plan, Route::Live, None, automatic)?.id;
     let pending = Some(Pending { receipt, transcript: seen.session.file.path.clone(), cursor: seen.cursor });
     Ok(Rewrite::Rows { rows, ticket: Ticket { outcome: Outcome::new(plan, Route::Live, &seen.session.id), pending } })
-}
-
-fn write_copy(app: &App, session: &Session, plan: &Plan, route: Route, automatic: bool) -> Result<Outcome> {
-    let receipt = copy::write(app, session, plan, route, automatic)?;
-    let resume = Some(copy::resume_command(&session.project, &receipt.session));
-    Ok(Outcome { resume, ..Outcome::new(plan, route, &receipt.session) })
 }
 
 fn mismatch(difference: &anyhow::Error) -> String {

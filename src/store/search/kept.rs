@@ -6,10 +6,8 @@ use anyhow::Result;
 
 use super::Source;
 use super::sources::read_source;
-use crate::context::ItemId;
 use crate::store::Store;
-use crate::store::columns::Name;
-use crate::transcript::{Kind, Millis};
+use crate::transcript::Millis;
 
 impl Store {
     /// The stored items, the summaries and the facts of each session.
@@ -38,13 +36,6 @@ impl Store {
     pub fn projects(&self) -> Result<HashSet<String>> {
         let sql = "SELECT project FROM ledger WHERE NOT subagent UNION SELECT project FROM facts";
         Ok(self.all(sql, [], |row| row.get(0))?.into_iter().collect())
-    }
-
-    /// Without their content.
-    pub fn item_kinds(&self, session: &str) -> Result<Vec<(ItemId, Kind)>> {
-        self.all("SELECT id, kind FROM items WHERE session = ?1 ORDER BY time, rowid", [session], |row| {
-            Ok((row.get(0)?, row.get::<_, Name<_>>(1)?.0))
-        })
     }
 
     /// Each with its turn, and the time at which it was written.

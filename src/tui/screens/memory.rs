@@ -13,6 +13,7 @@ pub struct Memory {
     pub tabs: Tabs<Layer>,
     pub layers: Option<Layers>,
     pub cursor: Cursor<Link>,
+    deleted_facts: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,7 +28,7 @@ pub enum Layer {
 impl Memory {
     pub fn new(target: Target) -> Self {
         let tabs = Tabs::new(&[Layer::Facts, Layer::Lines, Layer::Verbatim, Layer::Evicted, Layer::Chain]);
-        Self { target, tabs, layers: None, cursor: Cursor::default() }
+        Self { target, tabs, layers: None, cursor: Cursor::default(), deleted_facts: Vec::new() }
     }
 
     pub fn entries(&self, layer: Layer) -> &[Entry] {
@@ -50,7 +51,13 @@ impl Memory {
             self.tabs.index = 0;
             return Some(Step::Ask(Purpose::NewFact { project: session.project.clone() }, String::new()));
         }
-        let entry = self.entries(self.tabs.current()).get(self.cursor.place.index)?;
+        if command == Command::Undo {
+            let add = |text| Step::Change(Change::AddFact { project: session.project.clone(), text });
+            return Some(
+                self.deleted_facts.pop().map_or_else(|| Step::Say("No fact has been deleted here.".to_owned()), add),
+            );
+        }
+        let entry = self.entries(self.tabs.current()).get(self.cursor.place.index)?.clone();
         let view = |source| Step::Enter(Screen::Item(Item::new(Target::session(&session.id), source)));
         Some(match (command, &entry.link) {
             (Command::Open, Link::Fact(id)) => Step::Ask(Purpose::EditFact(*id), entry.text.clone()),
@@ -58,7 +65,8 @@ impl Memory {
             (Command::Open, Link::Item(id)) => view(Source::Stored(*id)),
             (Command::Open, Link::Session(id)) => Step::Enter(Screen::Session(Session::new(Target::session(id)))),
             (Command::DeleteFact, Link::Fact(id)) => {
-                Step::Change(Change::DeleteFact { id: *id, text: entry.text.clone() })
+                self.deleted_facts.push(entry.text.clone());
+                Step::Change(Change::DeleteFact { id: *id, text: entry.text })
             }
             (Command::DeleteFact, _) => {
                 Step::Say("Only facts are deleted here; `throughline-top forget` removes the rest.".to_owned())

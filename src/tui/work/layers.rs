@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 
-use crate::actions::history::History;
+use crate::actions::overview::{Line, Overview};
 use crate::app::App;
 use crate::context::ItemId;
 use crate::format;
-use crate::memory::{Author, Fact, PastTurn, Strategy};
+use crate::memory::{Author, Fact};
 use crate::session::Session;
-use crate::store::LinkKind;
+use crate::store::{LinkKind, Listed};
 
-#[derive(Default)]
 pub struct Layers {
     pub facts: Vec<Entry>,
     pub lines: Vec<Entry>,
@@ -22,6 +21,7 @@ pub struct Layers {
     pub summary_usd: f64,
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub link: Link,
     /// The turn that it came from.
@@ -40,54 +40,40 @@ pub enum Link {
 
 impl Layers {
     pub fn of(app: &App, session: &Session) -> Result<Self> {
-        let history = History::of(app, session)?;
-        let old = history.old(Strategy::Layered, app);
-        let mut layers = Self {
-            facts: app.store.facts(&session.project)?.into_iter().map(fact).collect(),
-            lines: old
-                .iter()
-                .map(|it| turn(it, it.best_line(), if it.summary.is_some() { "Haiku" } else { "" }))
-                .collect(),
-            verbatim: history
-                .turns
-                .iter()
-                .filter(|it| !it.rewound)
-                .skip(old.len())
-                .map(|it| turn(it, &it.line, ""))
-                .collect(),
-            ..Self::default()
+        let (overview, links) = (Overview::of(app, session)?, app.store.ancestry(&session.id)?);
+        let item = |item: Listed| {
+            let remark = format!("~{}", format::tokens(item.tokens));
+            Entry { link: Link::Item(item.id), turn: Some(item.turn), text: item.label, remark }
         };
-        let links = app.store.ancestry(&session.id)?;
-        let mut seen = std::collections::HashSet::new();
-        for id in app.store.chain(&session.id)?.into_iter().rev() {
-            let (calls, cost) = app.store.summary_spend(Some(&id), 0)?;
-            layers.summary_calls += calls;
-            layers.summary_usd += cost;
-            for item in app.store.items_of(&id)?.into_iter().map(|stored| stored.saved).filter(|it| seen.insert(it.id))
-            {
-                layers.evicted_tokens += item.tokens;
-                let (text, remark) = (item.block.label.clone(), format!("~{}", format::tokens(item.tokens)));
-                layers.evicted.push(Entry { link: Link::Item(item.id), turn: Some(item.turn), text, remark });
-            }
+        let step = |id: String| {
             let link = links.iter().find(|link| link.child == id);
             let origin = match link.map(|link| link.kind) {
                 Some(LinkKind::Copy) => "a slimmed copy",
                 Some(LinkKind::Handoff) => "inherited the memory",
                 None => "began the work",
             };
-            layers.chain.push(Entry {
+            Entry {
                 turn: Some(link.map_or(0, |link| link.turns_before) + 1),
                 text: format!("{}  {origin}", format::short_id(&id)),
                 remark: if id == session.id { "this" } else { "" }.to_owned(),
                 link: Link::Session(id),
-            });
-        }
-        Ok(layers)
+            }
+        };
+        Ok(Self {
+            facts: overview.facts.into_iter().map(fact).collect(),
+            lines: overview.lines.into_iter().map(turn).collect(),
+            verbatim: overview.verbatim.into_iter().map(turn).collect(),
+            evicted: overview.stored.into_iter().map(item).collect(),
+            chain: overview.chain.into_iter().rev().map(step).collect(),
+            evicted_tokens: overview.stored_tokens,
+            summary_calls: overview.summary_calls,
+            summary_usd: overview.summary_cost_usd,
+        })
     }
 }
 
-fn turn(turn: &PastTurn, text: &str, remark: &str) -> Entry {
-    Entry { link: Link::Turn(turn.number), turn: Some(turn.number), text: text.to_owned(), remark: remark.to_owned() }
+fn turn(Line { turn, text, by_model }: Line) -> Entry {
+    Entry { link: Link::Turn(turn), turn: Some(turn), text, remark: if by_model { "Haiku" } else { "" }.to_owned() }
 }
 
 fn fact(fact: Fact) -> Entry {

@@ -53,7 +53,10 @@ fn the_model_finds_its_own_projects_results_alone(world: &World, prefix: &str, f
         let answer = call(tool, input);
         assert!(answer.contains(refusal) && !answer.contains(FOREIGN), "{answer}");
     }
-    assert!(call("remember", json!({"fact": "Releases are made on Mondays."})).contains("Remembered."));
+    let remember = || call("remember", json!({"fact": "Releases are made on Mondays."}));
+    assert!(remember().contains("not remembered"), "the user has not said it");
+    client.say("We release on Mondays");
+    assert!(remember().contains("Remembered."));
     assert!(world.run(&["facts"]).ok().contains("Releases are made on Mondays."));
 }
 

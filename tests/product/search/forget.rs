@@ -84,7 +84,8 @@ fn afterwards_a_marker_is_in_no_file_under_the_data_folder_and_does_not_come_bac
 
         assert!(fs::read(&path).unwrap().starts_with(&transcript), "the client's file is untouched");
         assert_eq!(sandbox.json(&["report", "daily"])["totals"], totals);
-        assert!(app.store.items_of("cccc").unwrap().iter().any(|item| item.saved.block.text() == file_body(2)));
+        let ids: Vec<_> = app.store.listed_items("cccc").unwrap().iter().map(|item| item.id).collect();
+        assert!(app.store.items(&ids).unwrap().iter().any(|item| item.block.text() == file_body(2)));
         assert_eq!(field(&hits(&sandbox, "LIMIT_2_5"), "session"), ["cccc"], "content that it shares stays");
     }
 }

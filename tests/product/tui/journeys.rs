@@ -92,6 +92,7 @@ fn facts_are_added_edited_and_deleted() {
     assert_eq!(facts(), ["We use tabs, quite"]);
     screen.press("d").shows(&["facts:0"]);
     assert!(facts().is_empty());
+    screen.press("u").shows(&["facts:1"]).press("u").shows(&["No fact has been deleted"]);
 }
 
 #[test]
