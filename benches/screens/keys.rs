@@ -54,7 +54,7 @@ pub fn run(history: &Path, home: &Path) -> Result<()> {
         ("strategies", "C", "", "Esc"),
         ("memory", "m", "", "Esc"),
         ("spending", "$", "", "Esc"),
-        ("drains", "D", "Tab Tab Enter", "Esc"),
+        ("drains", "D", "Tab Tab Enter j", "Esc"),
         ("help", "?", "", "Esc"),
     ] {
         time_screen(&mut screen, name, enter, &format!("{MOVES} {keys}"));

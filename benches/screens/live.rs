@@ -42,7 +42,10 @@ pub fn run(history: &Path, home: &Path, idle: Duration) -> Result<()> {
     let before = busy(terminal.pid())?;
     std::thread::sleep(idle);
     let share = 100.0 * (busy(terminal.pid())? - before).div_duration_f64(idle);
-    print("Idle with 5 live sessions", format!("{share:.3}% of a core, {} MiB", resident(terminal.pid())? >> 10));
+    print(
+        "Idle with 5 live sessions",
+        format!("{share:.3}% of a core, {:.1} MiB", resident(terminal.pid())? as f64 / 1024.0),
+    );
     drop(terminal);
 
     sessions.extend((5..20).map(|number| session(&claude, number)).collect::<Result<Vec<_>>>()?);

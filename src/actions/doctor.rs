@@ -59,6 +59,13 @@ pub fn examine(paths: Paths, progress: impl FnMut(Progress) -> ControlFlow<()>) 
     }
     let stored = setup.or_else(|_| Setup::new(Default::default(), paths.clone())).and_then(App::open).and_then(|app| {
         checks.push(store(&app)?);
+        #[cfg(feature = "semantic")]
+        checks.push(crate::search::meaning::status(&app).map_or_else(
+            |error| {
+                Check::problem("meaning", format!("{error:#}"), "Run `throughline-top meaning on`, or `meaning off`.")
+            },
+            |status| Check::ok("meaning", status.describe()),
+        ));
         transcripts(&app, progress)
     });
     let fix = "Make the data folder writable, with room to spare, or name another with --data-dir. Never delete it: it holds what was evicted.";

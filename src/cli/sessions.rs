@@ -1,9 +1,11 @@
 //! `sessions`
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Global, output};
+use crate::app::App;
 use crate::context::{ModelName, WindowSource};
 use crate::session::{self, Clients, Session, State, Summary};
 use crate::transcript::{Millis, one_line};
@@ -49,12 +51,19 @@ impl Args {
         if !self.all && sessions.iter().any(Summary::is_live) {
             sessions.retain(Summary::is_live);
         }
-        for summary in sessions.iter_mut().filter(|summary| summary.digest.changed_since_request) {
-            match Session::load(&app, &summary.indexed) {
+        let (changed, setup) =
+            (sessions.par_iter_mut().filter(|summary| summary.digest.changed_since_request), &app.setup);
+        changed.for_each(|summary| {
+            // Only a copy needs the store, to find its originals.
+            let loaded = match summary.earlier.is_empty() {
+                true => Session::load_alone(&summary.indexed),
+                false => App::open(setup.clone()).and_then(|app| Session::load(&app, &summary.indexed)),
+            };
+            match loaded {
                 Ok(session) => summary.next_tokens = session.conversation.next_tokens(),
                 Err(error) => output::warn(&format!("{error:#}")),
             }
-        }
+        });
         global.print(&sessions.iter().map(line).collect::<Vec<_>>(), |lines| match lines.as_slice() {
             [] => format!("No sessions under {}.", app.paths.describe_claude_dirs()),
             lines => table(lines),

@@ -10,11 +10,11 @@ use rayon::prelude::*;
 
 use crate::app::App;
 use crate::store::IndexedFile;
-use crate::transcript::{Digest, Found, Spent, TranscriptFile, discover};
+use crate::transcript::{Digest, Found, Listing, Spent, TranscriptFile, discover};
 
 /// Work is committed this often, so an interrupted scan resumes where it stopped.
 const COMMIT_BYTES: u64 = 128 << 20;
-const COMMIT_FILES: usize = 2_000;
+const COMMIT_FILES: usize = 10_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Progress {
@@ -49,8 +49,11 @@ struct Job {
 /// Reads every changed transcript, newest first, on all cores. `progress` is called after each commit,
 /// and may stop the scan.
 pub fn refresh(app: &App, progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<Problems> {
-    let listing = discover(&app.paths.claude_dirs);
-    let mut stamps = app.store.stamps(&app.paths.claude_dirs)?;
+    let (roots, mut listing) = (&app.paths.claude_dirs, Listing::default());
+    let mut stamps = rayon::in_place_scope(|pool| {
+        pool.spawn(|_| listing = discover(roots));
+        app.store.stamps(roots)
+    })?;
     let mut problems = Problems { bad_lines: 0, unreadable: listing.unreadable };
     let mut jobs = Vec::new();
     for found in listing.files {
@@ -67,13 +70,13 @@ pub fn refresh(app: &App, progress: impl FnMut(Progress) -> ControlFlow<()>) -> 
         app.store.atomically(|| gone.iter().try_for_each(|path| app.store.remove_file(path)))?;
     }
     jobs.sort_unstable_by_key(|job| std::cmp::Reverse(job.found.modified_nanos));
-    run(app, jobs, &mut problems, progress)?;
+    app.store.with_room_for(jobs.len(), || run(app, jobs, &mut problems, progress))?;
     Ok(problems)
 }
 
 /// Reads what one transcript has gained. None if it is gone.
 pub fn refresh_file(app: &App, file: &TranscriptFile) -> Result<Option<IndexedFile>> {
-    let found = match walkdir::metadata(&file.path) {
+    let found = match file.path.metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => return app.store.remove_file(&file.path).map(|()| None),
         metadata => Found::new(file.clone(), &metadata?),
     };

@@ -55,6 +55,16 @@ impl Store {
         Ok(self.db.pragma_update(None, "cache_size", -128)?)
     }
 
+    /// Runs `work` with room for this many more files' index pages, which would otherwise be written over and over.
+    pub fn with_room_for<T>(&self, files: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        const FILES_TO_A_KIB: i64 = 3;
+        let usual: i64 = self.db.pragma_query_value(None, "cache_size", |row| row.get(0))?;
+        self.db.pragma_update(None, "cache_size", usual - files as i64 / FILES_TO_A_KIB)?;
+        let outcome = work();
+        self.db.pragma_update(None, "cache_size", usual)?;
+        outcome
+    }
+
     /// From now on a write fails at once where another process holds the lock.
     pub fn never_wait(&self) -> Result<()> {
         Ok(self.db.busy_timeout(std::time::Duration::ZERO)?)

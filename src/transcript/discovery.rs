@@ -1,11 +1,12 @@
 //! Where transcripts are: `<config>/projects/<slug>/`, with subagents in three layouts.
 
-use std::io::ErrorKind;
+use std::fs::Metadata;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use rayon::prelude::*;
-use walkdir::{Metadata, WalkDir};
+use walkdir::WalkDir;
 
 use super::Thread;
 
@@ -74,9 +75,8 @@ pub fn discover(roots: &[PathBuf]) -> Listing {
         let projects = root.join("projects");
         let folders: Vec<PathBuf> = match projects.read_dir() {
             Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-            Err(error) if error.kind() == ErrorKind::NotFound => continue,
             Err(error) => {
-                listing.unreadable.push((projects, error.to_string()));
+                listing.note(&projects, &error);
                 continue;
             }
         };
@@ -94,19 +94,39 @@ pub fn subagents_of(session: &TranscriptFile) -> Vec<Found> {
 }
 
 fn walk(root: &Path, folder: &Path) -> Listing {
-    let mut listing = Listing::default();
-    for entry in WalkDir::new(folder).follow_links(true) {
-        let found = entry.and_then(|entry| match TranscriptFile::at(root, entry.path()) {
-            Some(file) if entry.file_type().is_file() => Ok(Some(Found::new(file, &entry.metadata()?))),
-            _ => Ok(None),
-        });
-        match found {
-            Ok(found) => listing.files.extend(found),
-            Err(error) if error.io_error().is_some_and(|cause| cause.kind() == ErrorKind::NotFound) => {}
-            Err(error) => listing.unreadable.push((error.path().unwrap_or(folder).into(), error.to_string())),
+    let (mut listing, mut folders) = (Listing::default(), vec![folder.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        let entries = folder.read_dir().map_err(|error| listing.note(&folder, &error));
+        for entry in entries.into_iter().flatten().flatten() {
+            match entry.file_type() {
+                Ok(kind) if kind.is_dir() => folders.push(entry.path()),
+                // WalkDir's check for loops costs several times the listing, so only links get it.
+                Ok(kind) if kind.is_symlink() => {
+                    for linked in WalkDir::new(entry.path()).follow_links(true).into_iter().flatten() {
+                        listing.add(root, linked.path(), || linked.path().metadata());
+                    }
+                }
+                _ => listing.add(root, &entry.path(), || entry.metadata()),
+            }
         }
     }
     listing
+}
+
+impl Listing {
+    fn add(&mut self, root: &Path, path: &Path, metadata: impl FnOnce() -> io::Result<Metadata>) {
+        let Some(file) = TranscriptFile::at(root, path) else { return };
+        match metadata() {
+            Ok(metadata) => self.files.extend(metadata.is_file().then(|| Found::new(file, &metadata))),
+            Err(error) => self.note(path, &error),
+        }
+    }
+
+    fn note(&mut self, path: &Path, error: &io::Error) {
+        if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) {
+            self.unreadable.push((path.to_owned(), error.to_string()));
+        }
+    }
 }
 
 /// Whether an id from a transcript, a hook or the mod may become part of a path or a command.
