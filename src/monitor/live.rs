@@ -32,6 +32,7 @@ pub(super) enum Message {
 
 pub(super) fn start(app: App, publish: Publish) -> Result<Sender<Message>> {
     let (sender, messages) = mpsc::channel();
+    app.store.cache_little()?;
     let open = || App::open(app.setup.clone()).and_then(|app| app.store.cache_little().map(|()| app));
     let loads = start_loader(open()?, sender.clone());
     let history = history::start(open()?, sender.clone(), publish.clone());

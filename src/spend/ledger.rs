@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use rayon::slice::ParallelSliceMut;
 use serde::Serialize;
 
 use super::Tariff;
@@ -25,7 +26,7 @@ impl Ledger {
         for (index, run) in (0..).zip(&runs) {
             places.extend((0..).zip(&run.spent.charges).map(|(position, charge)| (charge.key, index, position)));
         }
-        places.sort_unstable();
+        places.par_sort_unstable();
         let responses = || places.chunk_by(|a, b| a.0 == b.0);
         let seniority = seniority(&runs, responses());
         for copies in responses().filter(|copies| copies.len() > 1) {
