@@ -19,8 +19,9 @@ impl Canvas<'_> {
 
     /// Fills `share` of the area from below. `block` is given a height, as a share of the column's.
     pub fn column(&mut self, area: Rect, share: f64, block: impl Fn(f64) -> Span<'static>) {
-        let height = (share.clamp(0.0, 1.0) * f64::from(area.height) * 8.0).ceil() as usize;
-        let at = |eighth: usize| block((eighth as f64 + 0.5) / height as f64);
+        let exact = share.clamp(0.0, 1.0) * f64::from(area.height) * 8.0;
+        // Against the exact height, so that a layer of one size is level across columns.
+        let (height, at) = (exact.ceil() as usize, |eighth: usize| block(((eighth as f64 + 0.5) / exact).min(0.999)));
         for (floor, row) in (0..height).step_by(8).zip(area.rows().rev()) {
             let (filled, top) = ((height - floor).min(8), at((floor + 7).min(height - 1)));
             // A full cell can show two colours: a low block in one, on a background of the other.

@@ -100,9 +100,9 @@ pub fn notes(row: &Row, width: u16, now: Millis) -> Vec<String> {
     let [size, point] = [window.size, window.compacts_at].map(format::tokens);
     let mut notes =
         vec![format!("{size} window ({})", window.source.describe()), format!("the client compacts at {point}")];
-    if width >= NARROW {
+    if width > NARROW {
         notes = vec![notes.join("; ")];
-    } else {
+    } else if width < NARROW {
         notes.push(cache(row, now, true));
         notes.extend(row.spend.payback(summary, now).map(|payback| format!("e {}", payback.describe())));
     }
