@@ -103,8 +103,11 @@ impl Summary {
             }
         }
         digest.last_activity = indexed.digest.last_activity.max(links.first().map_or(0, |link| link.time));
+        // A copy's newest rows may be ours, and are no sign of a client.
+        let is_unused_copy =
+            !earlier.is_empty() && indexed.digest.last_request.is_none() && clients.of(&indexed.session).is_none();
         Ok(Self {
-            state: clients.state(&indexed),
+            state: if is_unused_copy { State::Ended } else { clients.state(&indexed) },
             turns: links.first().map_or(0, |link| link.turns_before) + indexed.digest.turns,
             next_tokens: digest.usage.context() + digest.usage.output,
             window: window(app, &indexed, &earlier, &digest)?,

@@ -109,3 +109,12 @@ fn facts_can_be_edited_and_deleted_and_are_carried_within_a_budget() {
     assert!(sandbox.refusal(&["facts", "delete", "9"]).contains("has no fact 9"));
     assert!(sandbox.refusal(&["facts", "add", " "]).contains("cannot be empty"));
 }
+
+#[test]
+fn a_copy_that_nobody_has_resumed_is_not_live() {
+    let (sandbox, _) = Sandbox::with_session(24);
+    for command in ["compact", "undo"] {
+        rewrite(&sandbox, &[command, SESSION]);
+        assert_eq!(sandbox.json(&["sessions"])[0]["state"], "ended");
+    }
+}
