@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::recall;
 use crate::app::App;
-use crate::memory::PastTurn;
 use crate::transcript::{Block, Kind, one_line};
 use crate::{format, session};
 
@@ -28,15 +27,10 @@ pub fn markdown(app: &App, prefix: &str, tools: bool) -> Result<Export> {
     let project = recall::project_of(app, &session)?.unwrap_or_default();
     let mut parts = vec![format!("# {}", escaped(&title)), format!("Session {} in {}", code(&session), code(&project))];
     for turn in &turns {
-        parts.push(heading(turn));
+        parts.push(turn.heading().trim_end().to_owned());
         parts.extend(turn.items.iter().filter_map(|item| section(&item.block, tools)));
     }
     Ok(Export { session, turns: turns.len(), markdown: format::inert(&(parts.join("\n\n") + "\n")) })
-}
-
-fn heading(turn: &PastTurn) -> String {
-    let rewound = if turn.rewound { " (rewound)" } else { "" };
-    format!("## Turn {}, {}{rewound}", turn.number, format::local_time(turn.time))
 }
 
 fn section(block: &Block, tools: bool) -> Option<String> {

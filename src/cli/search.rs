@@ -10,6 +10,7 @@ use super::{Global, output};
 use crate::monitor::ingest;
 use crate::search::{self, Hit, Ranking, Scope};
 use crate::transcript::one_line;
+use crate::tui::Palette;
 use crate::{format, session};
 
 /// Search prompts, replies, tool I/O, summaries and facts, evicted or not
@@ -62,8 +63,7 @@ impl Args {
         if global.json || hits.is_empty() {
             return global.print(&hits, |_| nothing_in(&scope));
         }
-        let styled =
-            std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let styled = std::io::stdout().is_terminal() && Palette::from_environment() == Palette::Colour;
         output::raw(&hits.iter().map(|hit| show(hit, styled)).collect::<Vec<_>>().join("\n"))
     }
 }

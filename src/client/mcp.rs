@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::tools::{self, Caller, Reply};
 use crate::app::{App, Setup};
 use crate::monitor::ingest;
-use crate::session::Clients;
+use crate::session::{self, Clients};
 
 #[derive(Clone)]
 struct Server {
@@ -54,8 +54,7 @@ impl Server {
             return Ok(Some(client.session));
         }
         ingest::refresh(app, |_| std::ops::ControlFlow::Continue(()))?;
-        let mut sessions = app.store.recent_sessions(&app.paths.claude_dirs, usize::MAX)?.into_iter();
-        Ok(sessions.find(|indexed| indexed.digest.project.as_ref() == Some(&self.project)).map(|newest| newest.session))
+        session::newest_in(app, &self.project)
     }
 }
 

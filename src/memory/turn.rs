@@ -83,7 +83,7 @@ impl PastTurn {
         text
     }
 
-    fn heading(&self) -> String {
+    pub fn heading(&self) -> String {
         format!(
             "## Turn {}, {}{}\n",
             self.number,

@@ -67,11 +67,16 @@ pub fn current(app: &App) -> Result<String> {
         return Ok(id);
     }
     let project = project_here(app)?.unwrap_or(project_at(None)?);
-    let mut sessions = app.store.recent_sessions(&app.paths.claude_dirs, usize::MAX)?.into_iter();
-    match sessions.find(|session| session.digest.project.as_ref() == Some(&project)) {
-        Some(newest) => Ok(newest.session),
+    match newest_in(app, &project)? {
+        Some(newest) => Ok(newest),
         None => bail!("{project} has no sessions; name one with --session"),
     }
+}
+
+/// The id of a project's newest indexed session.
+pub fn newest_in(app: &App, project: &str) -> Result<Option<String>> {
+    let mut sessions = app.store.recent_sessions(&app.paths.claude_dirs, usize::MAX)?.into_iter();
+    Ok(sessions.find(|indexed| indexed.digest.project.as_deref() == Some(project)).map(|newest| newest.session))
 }
 
 /// None if the session has no transcript, as before its first prompt.

@@ -7,7 +7,8 @@ mod loaded;
 mod summary;
 
 pub use find::{
-    by_prefix, current, find, find_exact, find_id, known_subagents, newest_copy, project_at, project_here, subagents,
+    by_prefix, current, find, find_exact, find_id, known_subagents, newest_copy, newest_in, project_at, project_here,
+    subagents,
 };
 pub use list::{list, matches, recent};
 pub use loaded::Session;
