@@ -3,8 +3,8 @@
 use chrono::{DateTime, Local};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::clock::{DAY, HOUR, MINUTE};
-use crate::transcript::Millis;
+use crate::model::Millis;
+use crate::model::clock::{DAY, HOUR, MINUTE};
 
 /// `842`, `205.1k`, `1M`.
 pub fn tokens(count: u64) -> String {

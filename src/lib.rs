@@ -26,16 +26,18 @@
 
 pub mod actions;
 pub mod app;
+pub mod claude;
 pub mod cli;
-pub mod client;
-pub mod clock;
 pub mod config;
 pub mod context;
 pub mod demo;
 pub mod format;
+pub mod index;
 pub mod memory;
+pub mod model;
 pub mod monitor;
 pub mod search;
+pub mod serve;
 pub mod session;
 pub mod spend;
 pub mod store;

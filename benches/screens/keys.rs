@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use throughline_top::actions::{self, Action};
 use throughline_top::app::{App, Paths, Setup};
+use throughline_top::format;
 use throughline_top::memory::Strategy;
+use throughline_top::model::clock;
 use throughline_top::session::Session;
 use throughline_top::store::Route;
 use throughline_top::transcript::synthetic::Script;
-use throughline_top::{clock, format};
 
 use crate::headless::Headless;
 use crate::print;

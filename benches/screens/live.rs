@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
+use throughline_top::format;
+use throughline_top::model::clock;
 use throughline_top::transcript::synthetic::Script;
-use throughline_top::{clock, format};
 
 use crate::print;
 use crate::terminal::{PATIENCE, Terminal};

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use throughline_top::app::App;
+use throughline_top::model::Kind;
 use throughline_top::session::Session;
-use throughline_top::transcript::Kind;
 
 const IDENTIFIERS: usize = 1_000;
 const QUERIES: usize = 100;

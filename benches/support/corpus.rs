@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde_json::json;
-use throughline_top::clock::{self, DAY};
+use throughline_top::model::clock::{self, DAY};
 use throughline_top::transcript::synthetic::Script;
 use throughline_top::transcript::{Found, discover};
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Parser;
 use throughline_top::context::estimate::{Estimator, Features, Rates, Tokenizer};
-use throughline_top::transcript::Kind;
+use throughline_top::model::Kind;
 
 use samples::{Corpus, Thread};
 

@@ -1,7 +1,7 @@
 //! Non-negative least absolute deviations, by reweighted coordinate descent.
 
 use throughline_top::context::estimate::{Features, PAIRS, Rates, TEXT_FEATURES};
-use throughline_top::transcript::Kind;
+use throughline_top::model::Kind;
 
 use crate::samples::{Step, Thread};
 

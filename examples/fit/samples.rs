@@ -7,7 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use throughline_top::context::estimate::Tokenizer;
 use throughline_top::context::{Conversation, Feed, Part};
-use throughline_top::transcript::{Block, Cursor, Kind, discover, read_entries};
+use throughline_top::model::{Block, Kind};
+use throughline_top::transcript::{Cursor, discover, read_entries};
 
 #[derive(Default)]
 pub struct Corpus {

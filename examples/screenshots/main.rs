@@ -8,8 +8,8 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::Result;
-use throughline_top::clock;
 use throughline_top::demo::Stage;
+use throughline_top::model::clock;
 use throughline_top::tui::Palette;
 
 use headless::Headless;

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::retention::started;
+use super::forget::started;
 use crate::app::App;
-use crate::client::copy::resume_command;
+use crate::claude::copy::resume_command;
 use crate::memory::{PastTurn, Saved};
 use crate::session::{self, Session, by_prefix};
 use crate::store::archives::Archive;

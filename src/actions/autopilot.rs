@@ -4,13 +4,12 @@ use anyhow::Result;
 
 use super::{Action, prepare, receipts, spending};
 use crate::app::App;
-use crate::clock;
 use crate::context::{Conversation, MarkKind};
 use crate::memory::{Plan, Strategy, Verb};
+use crate::model::{Millis, clock};
 use crate::session::{self, Session};
 use crate::spend::{Chance, is_enough};
 use crate::store::{IndexedFile, ReceiptState};
-use crate::transcript::Millis;
 
 const SETTING: &str = "autopilot";
 /// What the user has put back is left alone for this many requests.

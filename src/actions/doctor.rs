@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::app::{App, Paths, Setup};
-use crate::client::install::{self, ClientVersion, Integration, Status};
+use crate::claude::install::{self, ClientVersion, Integration, Status};
 use crate::format;
-use crate::monitor::ingest::{self, Progress};
+use crate::index::ingest::{self, Progress};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::recall;
 use crate::app::App;
-use crate::transcript::{Block, Kind, one_line};
+use crate::model::{Block, Kind, one_line};
 use crate::{format, session};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

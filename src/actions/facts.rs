@@ -3,9 +3,8 @@
 use anyhow::{Result, ensure};
 
 use crate::app::App;
-use crate::clock;
 use crate::memory::{Author, Fact};
-use crate::transcript::one_line;
+use crate::model::{clock, one_line};
 
 /// `source` is the session and turn that the fact came from. Returns the fact's id.
 pub fn add(app: &App, project: &str, text: &str, author: Author, source: Option<(&str, u32)>) -> Result<i64> {

@@ -5,10 +5,11 @@ use serde::Serialize;
 
 use super::history::History;
 use crate::app::App;
+use crate::format;
 use crate::memory::Strategy;
+use crate::model::clock;
 use crate::session::{self, Session};
 use crate::store::{IndexedFile, Link, LinkKind};
-use crate::{clock, format};
 
 const ARMED: &str = "handoff";
 

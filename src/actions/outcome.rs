@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::context::ItemId;
 use crate::format;
 use crate::memory::{Plan, Verb};
+use crate::model::{ItemId, Kind};
 use crate::store::Route;
-use crate::transcript::Kind;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {

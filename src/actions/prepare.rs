@@ -7,9 +7,9 @@ use super::history::History;
 use super::summaries::{self, Rolling};
 use super::{receipts, relevant};
 use crate::app::App;
-use crate::context::ItemId;
 use crate::format;
 use crate::memory::{self, Plan, Selection, Strategy, Verb};
+use crate::model::ItemId;
 use crate::session::{self, Session};
 use crate::store::{Receipt, ReceiptState};
 

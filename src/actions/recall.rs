@@ -10,14 +10,13 @@ use rayon::prelude::*;
 
 use super::history::History;
 use crate::app::App;
-use crate::clock::{DAY, MINUTE};
-use crate::context::ItemId;
+use crate::index::ingest;
 use crate::memory::{PastTurn, Saved};
-use crate::monitor::ingest;
+use crate::model::clock::{DAY, MINUTE};
+use crate::model::{ItemId, Millis};
 use crate::search;
 use crate::session::{self, Session};
 use crate::store::IndexedFile;
-use crate::transcript::Millis;
 
 /// An item from the store, or else from a transcript: that of `session` is read before the others. With
 /// `project`, only one of that project.

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 
 use super::history::History;
 use crate::app::App;
-use crate::clock::{self, MINUTE};
 use crate::context::MarkKind;
 use crate::memory::Plan;
+use crate::model::clock::{self, MINUTE};
 use crate::session::Session;
 use crate::store::{Link, LinkKind, Receipt, ReceiptState, Route};
 

@@ -5,9 +5,10 @@ use anyhow::Result;
 use super::history::History;
 use crate::app::App;
 use crate::memory::{Layers, PastTurn};
+use crate::model::{Kind, one_line};
 use crate::search;
 use crate::session::Session;
-use crate::transcript::{Effect, Kind, one_line};
+use crate::transcript::Effect;
 
 const MOST_TURNS: usize = 5;
 /// The newest turns, which say what the current task is.

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::{Action, Outcome, prepare, summaries};
 use crate::app::App;
-use crate::client::{copy, live};
+use crate::claude::{copy, live};
 use crate::session::{self, Session};
 use crate::store::{IndexedFile, Route};
 

@@ -5,17 +5,17 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use chrono::Local;
 
-use super::{reports, traces};
+use super::traces;
 use crate::app::App;
-use crate::clock;
-use crate::monitor::ingest::Progress;
-use crate::session::{self, Session, Summary};
+use crate::index::ingest::Progress;
+use crate::model::{Charge, Millis, clock};
+use crate::session::{self, Session, Summary, reported};
 use crate::spend::{
     Account, CacheClock, Drains, DrainsBuilder, Filter, Grouping, Ledger, Lifetime, Payback, Rates, Report, Saving,
     Simulation, Tariff, Totals,
 };
 use crate::store::LinkKind;
-use crate::transcript::{Charge, Digest, Millis};
+use crate::transcript::Digest;
 
 const SAVING_SETTING: &str = "saving";
 
@@ -53,7 +53,7 @@ pub fn cache_clock(app: &App, session: &str, digest: &Digest, tokens: u64) -> Re
     let lifetime = Lifetime::new(digest.cache_lasts_1h);
     let estimate = time + lifetime.millis();
     // A report from before the last request is out of date, and is too early by more than that request took.
-    let reported = reports::cache_expiry(app, session)?.filter(|reported| *reported > estimate - clock::MINUTE);
+    let reported = reported::cache_expiry(app, session)?.filter(|reported| *reported > estimate - clock::MINUTE);
     let tariff = digest.model.as_deref().and_then(|model| Tariff::of(&app.models, model));
     let last = Charge { time, usage: digest.usage, ..Charge::default() };
     let rates = Rates::new(tariff.as_ref(), &last, lifetime);

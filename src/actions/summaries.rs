@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::history::History;
 use crate::app::App;
-use crate::client::model::{self, Answer};
-use crate::clock::{self, HOUR};
+use crate::claude::model::{self, Answer};
 use crate::config::Summaries;
-use crate::context::ItemId;
 use crate::memory::{Author, PastTurn, Strategy, prompts};
+use crate::model::ItemId;
+use crate::model::clock::{self, HOUR};
 use crate::session::Session;
 use crate::store::IndexedFile;
 

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::app::App;
-use crate::monitor::ingest::Progress;
+use crate::index::ingest::Progress;
 use crate::session::Session;
 use crate::spend::{Account, Origin, Trace};
 use crate::store::spend::Traceable;

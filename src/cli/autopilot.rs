@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Global;
 use crate::actions::{autopilot, spending};
-use crate::client::live;
+use crate::claude::live;
 use crate::spend::Saving;
 use crate::{format, session};
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::{Context, Result};
 
 use super::{Global, output};
-use crate::client::live;
+use crate::claude::live;
 
 /// Answer the mod's call on standard input
 #[derive(clap::Args)]

@@ -8,9 +8,9 @@ use chrono::{Days, Local, NaiveDate, TimeZone};
 use super::output;
 use crate::actions::spending;
 use crate::app::App;
+use crate::model::Millis;
 use crate::session;
 use crate::spend::{Filter, Ledger};
-use crate::transcript::Millis;
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -8,12 +8,12 @@ use clap::ArgGroup;
 use serde::Serialize;
 
 use super::{Global, output};
+use crate::actions::forget::{self, Target};
 use crate::actions::recall;
-use crate::actions::retention::{self, Target};
 use crate::format;
+use crate::model::Millis;
 use crate::session::{self, Clients};
-use crate::store::retention::Loss;
-use crate::transcript::Millis;
+use crate::store::forget::Loss;
 
 /// Remove a session, a project or everything older than a date from the store and the index, for good
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ impl Args {
             (_, Some(folder)) => Target::Project(session::project_at(Some(folder))?),
             _ => Target::Everything,
         };
-        let plan = retention::plan(&app, &target, self.before)?;
+        let plan = forget::plan(&app, &target, self.before)?;
         let (sessions, clients) = (plan.cut.sessions.keys().cloned(), Clients::read(&app.paths.claude_dirs));
         let mut report = Report {
             forgotten: false,
@@ -87,7 +87,7 @@ impl Args {
         }
         ensure!(self.yes || is_empty || is_confirmed()?, "nothing was forgotten");
         // Even with nothing to remove, this wipes what an interrupted run left.
-        retention::forget(&app, &plan.cut)?;
+        forget::forget(&app, &plan.cut)?;
         report.forgotten = !is_empty;
         if is_empty && !global.json { Ok(()) } else { global.print(&report, |_| "Forgotten.".to_owned()) }
     }

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 
 use super::{Global, output};
 use crate::actions::summaries;
-use crate::client::{TRANSCRIPT_LAG, hooks, model};
+use crate::claude::{TRANSCRIPT_LAG, model};
+use crate::serve::hooks;
 use crate::session::Session;
 
 /// Handle the settings hook event on standard input

@@ -4,13 +4,11 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::{Global, output};
-use crate::context::{
-    Category, Composition, Conversation, Finding, Group, ItemId, Node, Order, Part, Rule, Tokens, Turn,
-};
+use crate::context::{Category, Composition, Conversation, Finding, Group, Node, Order, Part, Rule, Tokens, Turn};
 use crate::format;
+use crate::model::{ItemId, Kind, one_line};
 use crate::session::{self, Clients, Session, Summary};
 use crate::store::IndexedFile;
-use crate::transcript::{Kind, one_line};
 
 const EXAMPLES: &str = "\
 Examples:

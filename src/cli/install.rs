@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::Global;
-use crate::client::install::{self, Integration, Options};
+use crate::claude::install::{self, Integration, Options};
 
 /// Add the plugin to Claude Code, so that a running session can be shrunk in place
 #[derive(clap::Args)]

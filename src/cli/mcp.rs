@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Global;
-use crate::client::mcp;
+use crate::serve::mcp;
 use crate::session;
 
 /// Serve the model's search, recall and remember tools over MCP on stdio

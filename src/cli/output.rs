@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::Global;
 use crate::app::App;
 use crate::format;
-use crate::monitor::ingest::{self, Progress};
+use crate::index::ingest::{self, Progress};
 
 impl Global {
     /// Prints `value` as JSON if that was asked for, and else what `for_people` makes of it.

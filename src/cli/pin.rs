@@ -4,11 +4,10 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::Global;
-use crate::context::ItemId;
 use crate::format;
 use crate::memory::WHY_THINKING_GOES;
+use crate::model::{ItemId, Kind};
 use crate::session::Session;
-use crate::transcript::Kind;
 
 /// Keep items in a session's context through every eviction and compaction
 #[derive(clap::Args)]

@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{Global, filter, output};
-use crate::actions::reports::{self, FolderQuota};
 use crate::actions::spending;
+use crate::format;
+use crate::model::{Millis, clock, one_line};
+use crate::session::reported::{self, FolderQuota};
 use crate::spend::{Grouping, Limit, Pace, Report, ReportRow, Totals};
-use crate::transcript::{Millis, one_line};
-use crate::{clock, format};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +49,7 @@ impl Args {
         if self.csv {
             return output::raw(&csv(&report)?);
         }
-        let (pace, quota) = (Pace::new(&ledger, &app.models, now), reports::quotas(&app)?);
+        let (pace, quota) = (Pace::new(&ledger, &app.models, now), reported::quotas(&app)?);
         global.print(&Answer { notes: report.caveats(), report, pace, quota }, |answer| {
             let present = [describe_pace(&answer.pace, now), describe_quota(&answer.quota, now)].concat().join("\n");
             match answer.report.rows.is_empty() {

@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::{Global, output};
 use crate::actions::{self, Action, Outcome};
 use crate::app::App;
-use crate::context::ItemId;
 use crate::format;
 use crate::memory::Strategy;
+use crate::model::ItemId;
 use crate::session::{self, Session};
 use crate::store::Route;
 

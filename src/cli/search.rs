@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 use crossterm::style::Stylize;
 
 use super::{Global, output};
-use crate::monitor::ingest;
+use crate::index::ingest;
+use crate::model::one_line;
 use crate::search::{self, Hit, Ranking, Scope};
-use crate::transcript::one_line;
 use crate::tui::Palette;
 use crate::{format, session};
 

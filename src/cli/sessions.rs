@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::{Global, output};
 use crate::app::App;
 use crate::context::{ModelName, WindowSource};
+use crate::format;
+use crate::model::{Millis, clock, one_line};
 use crate::session::{self, Clients, Session, State, Summary};
-use crate::transcript::{Millis, one_line};
-use crate::{clock, format};
 
 const RECENT: usize = 10;
 

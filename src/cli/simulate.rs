@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::{Global, filter, output};
 use crate::actions::spending;
 use crate::format;
+use crate::model::one_line;
 use crate::spend::{Comparison, LONG_SESSION, SimulatedSession, Simulation};
-use crate::transcript::one_line;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,10 +5,11 @@ use crossterm::style::Stylize;
 use serde_json::json;
 
 use super::{Global, output};
-use crate::client::statusline::{self, Status};
 use crate::context::Level;
+use crate::format;
+use crate::model::clock;
+use crate::serve::statusline::{self, Status};
 use crate::tui::Palette;
-use crate::{clock, format};
 
 const CELLS: u64 = 10;
 

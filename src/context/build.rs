@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::path::{Slot, Tip};
 use super::replay::Earlier;
-use super::{Conversation, Feed, Item, ItemId, Mark, MarkKind, Request, Row, Turn, stub};
-use crate::transcript::{Block, Body, Entry, Kind, Message, Millis, Response, Role};
+use super::{Conversation, Feed, Item, Mark, MarkKind, Request, Turn, stub};
+use crate::model::{Block, ItemId, Kind, Millis};
+use crate::transcript::{Body, Entry, Message, Response, Role, Row};
 
 /// The bookkeeping that lets a later batch go on where the last one stopped.
 #[derive(Debug, Clone, Default)]

@@ -7,8 +7,9 @@ use super::build::Builder;
 use super::estimate::Estimator;
 use super::overhead::Overhead;
 use super::path::{Paths, Slot, Tip};
-use super::{Composition, Item, ItemId, Part, Tokens};
-use crate::transcript::{Millis, Response};
+use super::{Composition, Item, Part, Tokens};
+use crate::model::{ItemId, Millis};
+use crate::transcript::Response;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Request {

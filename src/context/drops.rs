@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::estimate::{Estimator, Tokenizer};
 use super::path::Slot;
 use super::{Category, Conversation, MarkKind, ModelName, Tokens, share};
-use crate::transcript::{Effect, Kind};
+use crate::model::Kind;
+use crate::transcript::Effect;
 
 /// The client does not clear results for less.
 const SMALLEST_CLEARING: u64 = 5_000;

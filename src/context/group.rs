@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::transcript::{Block, Effect, Kind, one_line};
+use crate::model::{Block, Kind, one_line};
+use crate::transcript::Effect;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]

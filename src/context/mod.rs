@@ -23,7 +23,7 @@ mod window;
 pub use conversation::{Conversation, Mark, MarkKind, Request, Turn};
 pub use findings::{Finding, Rule};
 pub use group::{Group, GroupKind};
-pub use item::{Item, ItemId, Part, Row};
+pub use item::{Item, Part};
 pub use models::{LongContext, Model, ModelName, ModelSettings, Models, Price};
 pub use order::Feed;
 pub use tokens::{Category, Composition, Tokens};

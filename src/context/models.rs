@@ -55,7 +55,7 @@ impl ModelName {
 
     /// `opus-4-5` for `claude-opus-4-5-20251101`. Other makers' ids stay as they are.
     pub fn short(id: &str) -> String {
-        Self::parse(id).map_or_else(|| crate::transcript::one_line(id, 80), |name| name.to_string())
+        Self::parse(id).map_or_else(|| crate::model::one_line(id, 80), |name| name.to_string())
     }
 }
 

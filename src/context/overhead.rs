@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::estimate::Tokenizer;
 use super::path::{Slot, Tip};
-use super::{Category, Conversation, Item, ItemId, Tokens};
-use crate::transcript::{Block, Kind, Shape};
+use super::{Category, Conversation, Item, Tokens};
+use crate::model::{Block, ItemId, Kind};
+use crate::transcript::Shape;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Overhead {

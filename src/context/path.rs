@@ -3,7 +3,7 @@
 //! Requests share their common beginning, so keeping them all costs no more than keeping the last.
 
 use super::{Category, Composition, Tokens};
-use crate::transcript::Kind;
+use crate::model::Kind;
 
 /// The newest node of a context. None is the empty context.
 pub(super) type Tip = Option<usize>;

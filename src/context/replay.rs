@@ -2,7 +2,8 @@
 
 use super::path::Slot;
 use super::{Conversation, Item, MarkKind, Tokens};
-use crate::transcript::{Boundary, Kind};
+use crate::model::Kind;
+use crate::transcript::Boundary;
 
 /// An item as it stood before the last boundary.
 #[derive(Debug, Clone, Copy)]

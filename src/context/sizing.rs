@@ -3,7 +3,8 @@
 use super::estimate::{Estimator, Guess, Tokenizer};
 use super::path::Slot;
 use super::{Conversation, MarkKind, Tokens, share};
-use crate::transcript::{Block, Kind, Response, Usage};
+use crate::model::{Block, Kind, Usage};
+use crate::transcript::Response;
 
 /// The likely sizes of the slots that no request has carried yet.
 pub(super) struct Forecast {

@@ -2,9 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::ItemId;
 use crate::format;
-use crate::transcript::{Block, Content, Kind, one_line};
+use crate::model::{Block, Content, ItemId, Kind, one_line};
 
 const RECALL: &str = "recall ";
 const INPUT_FIELD: &str = "evicted";

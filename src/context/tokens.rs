@@ -5,7 +5,7 @@ use std::ops::{Add, Index, IndexMut};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::transcript::Kind;
+use crate::model::Kind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tokens {

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Category, Group, Item, ItemId, Part, Tokens};
-use crate::transcript::Millis;
+use super::{Category, Group, Item, Part, Tokens};
+use crate::model::{ItemId, Millis};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Order {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Conversation, MarkKind, Request, Window};
-use crate::clock::{HOUR, MINUTE};
+use crate::model::clock::{HOUR, MINUTE};
 
 /// The pace is that of this many of the newest turns.
 const PACE_TURNS: usize = 10;

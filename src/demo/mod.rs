@@ -11,14 +11,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::actions::facts;
-use crate::actions::reports::{self, Figures};
 use crate::app::{App, Paths, Setup};
-use crate::clock::{self, DAY, HOUR, MINUTE};
 use crate::config::{Config, Summaries};
 use crate::memory::Author;
+use crate::model::Millis;
+use crate::model::clock::{self, DAY, HOUR, MINUTE};
+use crate::session::reported::{self, Figures};
 use crate::session::{self, Session};
 use crate::spend::{Limit, Reading};
-use crate::transcript::Millis;
 use crate::transcript::synthetic::Script;
 use crate::tui;
 use story::{API, BILLING, DOCS, Story};
@@ -77,7 +77,7 @@ impl Stage {
         }
         let reading = |limit, percent, left| Reading { limit, percent, resets_at: now + left };
         let quota = vec![reading(Limit::FiveHour, 41.0, 150 * MINUTE), reading(Limit::SevenDay, 63.0, 84 * HOUR)];
-        reports::record(&stage.app, &root, &stage.running[0].session, Figures { quota, ..Figures::default() })?;
+        reported::record(&stage.app, &root, &stage.running[0].session, Figures { quota, ..Figures::default() })?;
         Ok(stage)
     }
 

@@ -3,8 +3,8 @@
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::clock::MINUTE;
-use crate::transcript::Millis;
+use crate::model::Millis;
+use crate::model::clock::MINUTE;
 use crate::transcript::synthetic::Script;
 
 pub struct Story {

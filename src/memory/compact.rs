@@ -7,8 +7,9 @@ use super::layers::{CLOSE, OPEN};
 use super::plan::{first_unread, fixed_tokens, messages};
 use super::turn::pointer;
 use super::{Layers, PastTurn, Plan, Saved, Verb};
-use crate::context::{Conversation, ItemId, Part};
-use crate::transcript::{Block, Kind, Piece, Role};
+use crate::context::{Conversation, Part};
+use crate::model::{Block, ItemId, Kind};
+use crate::transcript::{Piece, Role};
 
 /// Less is not worth rewriting the cache for.
 const SMALLEST_SAVING: u64 = 200;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::plan::{Edit, first_unread, messages};
 use super::{Plan, Verb};
-use crate::context::{Conversation, Item, ItemId, Part, stub};
-use crate::transcript::{Kind, Role};
+use crate::context::{Conversation, Item, Part, stub};
+use crate::model::{ItemId, Kind};
+use crate::transcript::Role;
 
 /// A stub must save at least this much to be worth a recall.
 pub const SMALLEST_SAVING: u64 = 15;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::context::estimate::Estimator;
-use crate::transcript::Millis;
+use crate::model::Millis;
 
 /// Most trusted first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

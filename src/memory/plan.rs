@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::PastTurn;
-use crate::context::{Conversation, Item, ItemId, Part};
-use crate::transcript::{Block, Kind, Millis, Piece};
+use crate::context::{Conversation, Item, Part};
+use crate::model::{Block, ItemId, Kind, Millis};
+use crate::transcript::Piece;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

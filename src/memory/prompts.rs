@@ -4,7 +4,7 @@
 //! a web page can become a line or a fact that way.
 
 use super::{Fact, PastTurn};
-use crate::transcript::{Kind, one_line};
+use crate::model::{Kind, one_line};
 
 /// A rolling summary past this size is itself summarised.
 pub const ROLLING_TOKENS: u64 = 2_000;

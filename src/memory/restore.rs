@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::plan::{Edit, messages};
 use super::{Plan, Saved, Verb};
-use crate::context::{Conversation, ItemId, Part};
-use crate::transcript::{Kind, Millis, Piece};
+use crate::context::{Conversation, Part};
+use crate::model::{ItemId, Kind, Millis};
+use crate::transcript::Piece;
 
 /// Replaces the stubs of `originals`. Thinking cannot come back: it is bound to a context that is gone.
 pub fn restore(conversation: &Conversation, verb: Verb, originals: &[Saved]) -> Plan {

@@ -3,9 +3,10 @@
 use std::fmt::Write;
 
 use super::Saved;
-use crate::context::{Conversation, ItemId, Turn};
+use crate::context::{Conversation, Turn};
 use crate::format;
-use crate::transcript::{Block, Effect, Kind, Millis, one_line};
+use crate::model::{Block, ItemId, Kind, Millis, one_line};
+use crate::transcript::Effect;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct PastTurn {

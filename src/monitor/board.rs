@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::actions::reports::FolderQuota;
 use crate::actions::spending::SessionSpend;
 use crate::actions::{autopilot, handoff};
 use crate::app::App;
-use crate::client::live::{self, Queued};
-use crate::clock::{self, MINUTE};
-use crate::context::{Conversation, Finding, ItemId, Rebuild};
+use crate::claude::live::{self, Queued};
+use crate::context::{Conversation, Finding, Rebuild};
+use crate::model::ItemId;
+use crate::model::clock::{self, MINUTE};
+use crate::session::reported::FolderQuota;
 use crate::session::{self, Session, Summary};
 use crate::store::IndexedFile;
 

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::live::Message;
 use super::watch::Watches;
-use super::{Publish, Update, ingest};
+use super::{Publish, Update};
 use crate::app::App;
+use crate::index::ingest;
 
 /// The shortest pause between scans, and how many times as long as the last scan it is at least.
 type Pace = (Duration, u32);

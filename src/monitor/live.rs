@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::history::{self, Wake};
-use super::{Focus, Publish, Tracker, Update, ingest};
+use super::{Focus, Publish, Tracker, Update};
 use crate::app::App;
+use crate::index::ingest;
 use crate::session::Session;
 use crate::store::IndexedFile;
 use crate::transcript::TranscriptFile;

@@ -8,7 +8,6 @@
 
 mod board;
 mod history;
-pub mod ingest;
 mod live;
 mod tracker;
 mod watch;
@@ -22,6 +21,7 @@ pub use tracker::Tracker;
 pub use watch::probe;
 
 use crate::app::App;
+use crate::index::ingest;
 use live::Message;
 
 pub enum Update {

@@ -8,10 +8,9 @@ use anyhow::{Context, Result};
 
 use super::board::is_at_work;
 use super::{Board, Focus, Opened, Row, Target, Update};
-use crate::actions::reports;
 use crate::app::App;
-use crate::context::ItemId;
-use crate::session::{self, Clients, Session, State, Summary};
+use crate::model::ItemId;
+use crate::session::{self, Clients, Session, State, Summary, reported};
 use crate::store::{IndexedFile, Receipt};
 use crate::transcript::Cursor;
 
@@ -66,7 +65,7 @@ impl Tracker {
         let recent = self.filtered.clone().map_or_else(|| session::recent(app, &self.focus.filter, RECENT), Ok)?;
         self.filtered = (!self.focus.filter.is_empty()).then(|| recent.clone());
         let rows = session::list(app, &self.clients, recent)?.into_iter().map(|summary| self.row(app, summary));
-        let board = Board { rows: rows.collect::<Result<_>>()?, quotas: reports::quotas(app)? };
+        let board = Board { rows: rows.collect::<Result<_>>()?, quotas: reported::quotas(app)? };
         self.let_go(&board);
         if self.board.as_ref() != Some(&board) {
             self.board = Some(board.clone());

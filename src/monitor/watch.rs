@@ -10,7 +10,7 @@ use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatc
 use super::history::Wake;
 use super::live::Message;
 use crate::app::Paths;
-use crate::client::live::Mailbox;
+use crate::claude::live::Mailbox;
 use crate::transcript::TranscriptFile;
 
 pub(super) struct Watches {

@@ -8,11 +8,11 @@ use anyhow::Result;
 
 use super::kept;
 use crate::app::App;
-use crate::context::ItemId;
 use crate::context::estimate::Estimator;
 use crate::memory::Saved;
+use crate::model::{Block, ItemId};
 use crate::store::search::{Document, Index, Indexed, Origin};
-use crate::transcript::{Block, Body, Cursor, Thread, read_entries};
+use crate::transcript::{Body, Cursor, Thread, read_entries};
 
 /// An item that the index knows, if one has been built. With `project`, only one of that project.
 pub fn item(app: &App, id: ItemId, project: Option<&str>) -> Result<Option<Saved>> {

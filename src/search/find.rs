@@ -12,9 +12,8 @@ use super::snippet::snippet;
 use super::tokens::{readable, tokenise};
 use super::{Hit, Scope, content, update};
 use crate::app::App;
-use crate::context::ItemId;
+use crate::model::{ItemId, Kind};
 use crate::store::search::{Index, Indexed, Origin, Within};
-use crate::transcript::Kind;
 
 const LONGEST_QUERY: usize = 1_000;
 /// Scoring is most of a query's time, so of more matches than this only the newest are ranked.

@@ -6,10 +6,9 @@ use anyhow::Result;
 
 use super::transcript::{document, is_searched};
 use crate::app::App;
-use crate::context::ItemId;
 use crate::memory::Saved;
+use crate::model::{Block, ItemId, Kind, Millis};
 use crate::store::search::{Index, Origin, Position, Source};
-use crate::transcript::{Block, Kind, Millis};
 
 /// Call it inside a transaction, after the session's transcripts have been read.
 pub fn update(app: &App, index: &Index, source: &Source, forgotten: Millis) -> Result<()> {

@@ -18,10 +18,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::app::App;
-use crate::context::ItemId;
 use crate::format;
+use crate::model::{ItemId, Millis, one_line};
 use crate::store::search::Within;
-use crate::transcript::{Millis, one_line};
 
 pub use content::item;
 pub use find::{Ranking, find, find_by, rank};

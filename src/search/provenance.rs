@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::tokens::{readable, vocabulary};
-use crate::transcript::{Block, Effect, Kind};
+use crate::model::{Block, Kind};
+use crate::transcript::Effect;
 
 /// This many telling words in a row are a quotation.
 const QUOTATION_WORDS: usize = 4;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::tokens::{is_unspaced, is_word};
 use crate::format;
-use crate::transcript::one_line;
+use crate::model::one_line;
 
 const CHARACTERS: usize = 160;
 /// Shown before the first match. Short, so that a narrow pane still shows the match.

@@ -9,8 +9,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use crate::model::{Block, Kind};
 use crate::store::search::Tokenised;
-use crate::transcript::{Block, Kind};
 
 /// Longer words are data, not names, and are told apart by their beginning.
 const LONGEST_WORD_BYTES: usize = 96;

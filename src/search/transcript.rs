@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 use super::tokens::{readable, tokenise};
 use crate::context::{Conversation, Item, stub};
 use crate::memory::Saved;
+use crate::model::{Block, Kind, Millis};
 use crate::store::search::{Document, Position, Source, Tokenised};
 use crate::store::{Link, LinkKind};
-use crate::transcript::{Block, Body, Boundary, Cursor, Entry, Kind, Millis, Thread, TranscriptFile, read_entries};
+use crate::transcript::{Body, Boundary, Cursor, Entry, Thread, TranscriptFile, read_entries};
 
 /// A long file is handed over in pieces, so that its indexing shows progress and can be resumed.
 const BATCH_BYTES: u64 = 4 << 20;

@@ -12,9 +12,9 @@ use anyhow::Result;
 use super::transcript::{Batch, Job};
 use super::{Scope, kept};
 use crate::app::App;
-use crate::monitor::ingest::{self, Problems, Progress};
+use crate::index::ingest::{self, Problems, Progress};
+use crate::model::Millis;
 use crate::store::search::{Index, Origin, Position, Source, Within};
-use crate::transcript::Millis;
 
 /// Work is committed this often, so an interrupted update resumes where it stopped.
 const COMMIT_BYTES: u64 = 16 << 20;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use crate::app::{App, real_path};
-use crate::monitor::ingest;
+use crate::index::ingest;
 use crate::store::IndexedFile;
 use crate::transcript::{is_safe_id, locate, subagents_of};
 

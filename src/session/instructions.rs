@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::model::{Block, Kind, one_line};
 use crate::store::IndexedFile;
-use crate::transcript::{Block, Kind, one_line, records_all_it_sends};
+use crate::transcript::records_all_it_sends;
 
 const LARGEST_FILE: u64 = 1 << 20;
 const MOST_FILES: usize = 200;

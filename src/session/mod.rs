@@ -4,6 +4,7 @@ mod find;
 mod instructions;
 mod list;
 mod loaded;
+pub mod reported;
 mod summary;
 
 pub use find::{

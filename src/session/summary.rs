@@ -6,10 +6,11 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{Session, find_exact};
-use crate::actions::{self, reports};
+use crate::actions;
 use crate::app::App;
-use crate::clock::{self, MINUTE};
 use crate::context::{Composition, Evidence, Window};
+use crate::model::clock::{self, MINUTE};
+use crate::session::reported;
 use crate::store::{IndexedFile, LinkKind, Receipt};
 use crate::transcript::{Digest, RunningClient, running_clients};
 
@@ -175,7 +176,7 @@ fn window(app: &App, indexed: &IndexedFile, earlier: &[String], digest: &Digest)
         for session in [&indexed.session].into_iter().chain(earlier) {
             evidence.set_by_user = evidence.set_by_user.or(app.store.setting(session, WINDOW_SETTING)?);
         }
-        if let Some(reported) = reports::window(app, &indexed.session, model)? {
+        if let Some(reported) = reported::window(app, &indexed.session, model)? {
             (evidence.reported, evidence.reported_compaction_point) = (Some(reported.size), reported.compacts_at);
         }
     }

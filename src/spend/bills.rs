@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::{Filter, Ledger, Tariff, Totals};
 use crate::context::Models;
+use crate::model::Charge;
 use crate::store::LedgerRun;
-use crate::transcript::Charge;
 
 /// The runs of a session that has spent something within a filter.
 pub struct Account<'a> {

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::Tariff;
-use crate::clock::{HOUR, MINUTE};
 use crate::format;
-use crate::transcript::{Charge, Millis, Usage};
+use crate::model::clock::{HOUR, MINUTE};
+use crate::model::{Charge, Millis, Usage};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Lifetime {

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::Tariff;
 use crate::context::Models;
+use crate::model::{Charge, Millis, Usage};
 use crate::store::LedgerRun;
-use crate::transcript::{Charge, Millis, Usage};
 
 /// Runs of charges in which no response stands twice.
 #[derive(Debug, Clone, Default)]

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::report::{BLOCK, block_starts};
 use super::{Ledger, Totals};
-use crate::clock::HOUR;
 use crate::context::Models;
-use crate::transcript::Millis;
+use crate::model::Millis;
+use crate::model::clock::HOUR;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Pace {

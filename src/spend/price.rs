@@ -3,7 +3,7 @@
 use chrono::NaiveTime;
 
 use crate::context::{LongContext, Models, Price};
-use crate::transcript::{Charge, Millis, Usage};
+use crate::model::{Charge, Millis, Usage};
 
 const PER_TOKEN: f64 = 1e-6;
 const US_ONLY_FACTOR: f64 = 1.1;

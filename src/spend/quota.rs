@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::clock::{DAY, HOUR, MINUTE};
 use crate::context::Level;
 use crate::format;
-use crate::transcript::Millis;
+use crate::model::Millis;
+use crate::model::clock::{DAY, HOUR, MINUTE};
 
 /// Reset times this close are those of one window.
 const SAME_RESET: Millis = 10 * MINUTE;

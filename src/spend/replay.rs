@@ -3,7 +3,7 @@
 use super::bills::{Bill, Bills};
 use super::trace::{Exit, Held};
 use super::{Chance, Lifetime, Rates, Trace};
-use crate::transcript::{Charge, Millis};
+use crate::model::{Charge, Millis};
 
 /// The output of a request that only calls the recall tool.
 const RECALL_CALL_TOKENS: f64 = 60.0;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Lifetime, Tariff};
 use crate::context::{Conversation, MarkKind, Models, Request};
 use crate::format;
-use crate::transcript::{Charge, Kind, Millis};
+use crate::model::{Charge, Kind, Millis};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Saving {

@@ -10,7 +10,8 @@ use super::CauseKind;
 use crate::context::{Conversation, Item, MarkKind, Rebuild, RebuildCause, stub};
 use crate::format;
 use crate::memory::why_it_stays;
-use crate::transcript::{Kind, Millis, Role, one_line};
+use crate::model::{Kind, Millis, one_line};
+use crate::transcript::Role;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trace {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Store;
 use super::columns::count;
 use super::items::decompress;
-use crate::transcript::Millis;
+use crate::model::Millis;
 
 /// A transcript only grows, so archiving it again finds all parts but the last already stored.
 const PART_BYTES: u64 = 4 << 20;

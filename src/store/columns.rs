@@ -5,7 +5,7 @@ use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::context::ItemId;
+use crate::model::ItemId;
 
 /// A value as JSON text.
 pub struct Json<T>(pub T);

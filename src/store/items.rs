@@ -8,9 +8,8 @@ use rusqlite::params;
 
 use super::Store;
 use super::columns::{Json, Name, count};
-use crate::context::ItemId;
 use crate::memory::Saved;
-use crate::transcript::{Block, Content, Kind, ToolRef};
+use crate::model::{Block, Content, ItemId, Kind, ToolRef};
 
 /// Fast, because storing stands between the key press and the eviction.
 const ZSTD_LEVEL: i32 = 1;

@@ -11,7 +11,8 @@ use rusqlite::{Row, params};
 
 use super::files::{IN_ROOTS, as_json};
 use super::{IndexedFile, Store};
-use crate::transcript::{Charge, Spent, Usage};
+use crate::model::{Charge, Usage};
+use crate::transcript::Spent;
 
 const CHARGE_BYTES: usize = 40;
 /// A live session's charges join its newest run until that has this size.

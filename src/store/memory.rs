@@ -7,9 +7,8 @@ use rusqlite::params;
 
 use super::columns::{Json, Name, count};
 use super::{Owner, Store};
-use crate::context::ItemId;
 use crate::memory::{Fact, PastTurn};
-use crate::transcript::Millis;
+use crate::model::{ItemId, Millis};
 
 impl Store {
     /// Stores the turns whose items are loaded, with those items.

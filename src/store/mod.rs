@@ -3,13 +3,13 @@
 pub mod archives;
 mod columns;
 mod files;
+pub mod forget;
 mod items;
 mod ledger;
 mod links;
 mod memory;
 mod open;
 mod receipts;
-pub mod retention;
 pub mod search;
 mod settings;
 pub mod spend;
@@ -73,7 +73,7 @@ impl Store {
     /// The first damage that SQLite finds in the file.
     pub fn damage(&self) -> Result<Option<String>> {
         let found: Vec<String> = self.all("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-        Ok(found.first().filter(|found| *found != "ok").map(|found| crate::transcript::one_line(found, 120)))
+        Ok(found.first().filter(|found| *found != "ok").map(|found| crate::model::one_line(found, 120)))
     }
 
     /// Changes whenever another connection commits.

@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::columns::{Json, Name, count};
-use crate::context::ItemId;
 use crate::memory::Verb;
-use crate::transcript::Millis;
+use crate::model::{ItemId, Millis};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

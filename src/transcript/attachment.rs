@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::block::mcp_server;
+use super::tools::mcp_server;
 use super::wire::{Record, decode};
-use super::{Block, Kind, one_line};
+use crate::model::{Block, Kind, one_line};
 
 /// Attachments that matter only to the request that follows them.
 const REMINDERS: [&str; 10] = [

@@ -3,7 +3,7 @@
 //! A running client drops the attachments of a row that we rebuild, so their text travels in the row,
 //! in a tag that lets the reader give it its kind back.
 
-use super::{Block, Kind, one_line};
+use crate::model::{Block, Kind, one_line};
 
 const OPEN: &str = "<throughline-kept kind=\"";
 const CLOSE: &str = "\n</throughline-kept>";

@@ -3,46 +3,19 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Arc;
 
 use chrono::{DateTime, SecondsFormat};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
+use super::Piece;
 use super::entry::to_entry;
 use super::lines::{Cursor, Tail, to_json_text};
 use super::wire::Record;
-use super::{Block, Body, Kind, Millis, Role, Thread, carry};
-use crate::context::Row;
+use super::{Body, Role, Thread, carry};
+use crate::model::{Block, Kind, Millis};
 
 type Fields = Map<String, Value>;
-
-/// One block of a conversation to be.
-#[derive(Debug, Clone)]
-pub struct Piece {
-    pub block: Arc<Block>,
-    /// The transcript row that it stands in. None for a new block.
-    pub row: Option<Arc<Row>>,
-    /// The block is not what the row holds: a stub, or content put back.
-    pub changed: bool,
-}
-
-impl Piece {
-    pub fn new(block: Arc<Block>) -> Self {
-        Self { block, row: None, changed: true }
-    }
-
-    /// Splits a conversation into the runs that make up one row each.
-    pub fn rows(pieces: &[Self]) -> impl Iterator<Item = &[Self]> {
-        pieces.chunk_by(|first, second| matches!((&first.row, &second.row), (Some(a), Some(b)) if Arc::ptr_eq(a, b)))
-    }
-
-    /// Whether a run from [`Self::rows`] is exactly what its transcript row holds.
-    pub fn is_intact(run: &[Self]) -> bool {
-        let row = run.first().and_then(|piece| piece.row.as_ref());
-        row.is_some_and(|row| row.blocks == run.len()) && run.iter().all(|piece| !piece.changed)
-    }
-}
 
 /// Records that repeat message text, or that only make sense in the original file.
 fn is_left_behind(record: &Record) -> bool {

@@ -10,7 +10,8 @@ use super::lines::{Cursor, Tail, to_json_text};
 use super::skim::{Skim, skim};
 use super::usage::{Billed, billed};
 use super::wire::{Record, decode};
-use super::{Charge, Millis, Thread, Usage, message};
+use super::{Thread, message};
+use crate::model::{Charge, Millis, Usage};
 
 /// Ranked so that a better source is never overwritten by a worse one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -170,16 +171,16 @@ impl Digest {
 
     fn read_user(&mut self, record: &Record) {
         let blocks = message::user_blocks(record);
-        self.changed_since_request |= blocks.iter().any(|block| block.kind == super::Kind::ToolResult);
+        self.changed_since_request |= blocks.iter().any(|block| block.kind == crate::model::Kind::ToolResult);
         let Some(prompt) = blocks.iter().find(|block| block.kind.opens_turn()) else { return };
         let time = record.time();
         if time.is_none_or(|time| time > self.last_boundary) {
             self.prompt_waiting = true;
-            self.mid_turn = prompt.kind == super::Kind::Prompt;
+            self.mid_turn = prompt.kind == crate::model::Kind::Prompt;
         }
         self.last_activity = self.last_activity.max(time.unwrap_or_default());
         let source = match prompt.kind {
-            super::Kind::Prompt => TitleSource::Prompt,
+            crate::model::Kind::Prompt => TitleSource::Prompt,
             _ if prompt.label.contains(' ') => TitleSource::Command,
             _ => TitleSource::BareCommand,
         };
@@ -190,7 +191,7 @@ impl Digest {
 
     fn offer_title(&mut self, source: TitleSource, title: &str) {
         if source >= self.title_source && !title.trim().is_empty() {
-            (self.title, self.title_source) = (super::one_line(title, 120), source);
+            (self.title, self.title_source) = (crate::model::one_line(title, 120), source);
         }
     }
 }

@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::lines::{Cursor, Tail, to_json_text};
 use super::usage::billed;
 use super::wire::{Record, decode};
-use super::{Block, Charge, Millis, attachment, message, shape};
+use super::{attachment, message, shape};
+use crate::model::{Block, Charge, Millis};
 
 /// Whose conversation a file holds. Old clients also write subagents into the main file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

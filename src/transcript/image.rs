@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Content;
+use crate::model::Content;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Image {

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::carried::split_carried;
 use super::lenient::{List, Text};
 use super::wire::{ContentBlock, Record, decode};
-use super::{Block, Content, Kind, ToolRef, one_line};
+use crate::model::{Block, Content, Kind, ToolRef, one_line};
 
 /// Input fields that say what a call is about, most telling first.
 const SUBJECT_FIELDS: [&str; 10] =

@@ -4,7 +4,6 @@
 //! need, and [`read_entries`] yields whole messages.
 
 mod attachment;
-mod block;
 mod carried;
 mod copy;
 mod digest;
@@ -14,6 +13,7 @@ mod image;
 mod lenient;
 mod lines;
 mod message;
+mod piece;
 mod running;
 mod shape;
 mod skim;
@@ -21,19 +21,16 @@ pub mod synthetic;
 mod tools;
 mod usage;
 mod wire;
+mod wording;
 
 pub use attachment::records_all_it_sends;
-pub use block::{Block, Content, Kind, ToolRef, one_line};
 pub use carried::carry;
-pub use copy::{Piece, write_copy};
+pub use copy::write_copy;
 pub use digest::{Digest, Spent};
 pub use discovery::{Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact, subagents_of};
 pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, read_entries};
 pub use image::Image;
 pub use lines::{Cursor, MAX_LINE_BYTES};
+pub use piece::{Piece, Row};
 pub use running::{RunningClient, process_start, running_clients};
 pub use tools::{Effect, open_todos};
-pub use usage::{Charge, Usage};
-
-/// Milliseconds since the Unix epoch.
-pub type Millis = i64;

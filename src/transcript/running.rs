@@ -46,7 +46,7 @@ fn is_alive(pid: u32, record: &Value) -> bool {
     if !checkable {
         // Without /proc, or for a client in a container, only the file's age is known.
         let updated = record["updatedAt"].as_i64().or(record["startedAt"].as_i64());
-        return updated.is_none_or(|time| crate::clock::now().saturating_sub(time) < UNCHECKED_LIFETIME_MS);
+        return updated.is_none_or(|time| crate::model::clock::now().saturating_sub(time) < UNCHECKED_LIFETIME_MS);
     }
     process_start(pid).is_some_and(|started| record["procStart"].as_str().is_none_or(|expected| expected == started))
 }

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Block, Kind, Shape};
+use super::Shape;
+use crate::model::{Block, Kind};
 
 /// From an `api-request-shape` record.
 pub(super) fn as_sent(shape: &Value) -> Option<Shape> {

@@ -6,7 +6,7 @@ use chrono::{DateTime, SecondsFormat};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::Millis;
+use crate::model::Millis;
 
 /// Writes a session step by step. Its usage figures follow from what it has written, at
 /// [`Script::BYTES_PER_TOKEN`], as a real session's do.

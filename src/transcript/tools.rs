@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::block::mcp_server;
-use super::{Block, Kind, one_line};
+use crate::model::{Block, Kind, one_line};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
@@ -11,6 +10,10 @@ pub enum Effect {
     ChangesFile,
     RunsCommand,
     Other,
+}
+
+pub(super) fn mcp_server(tool: &str) -> Option<&str> {
+    tool.strip_prefix("mcp__")?.split("__").next()
 }
 
 impl Block {

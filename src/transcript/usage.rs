@@ -1,75 +1,8 @@
-//! The exact token figures of a response.
-
-use serde::{Deserialize, Serialize};
+//! What a record says that a response cost.
 
 use super::lines::short_hash;
-use super::{Millis, wire};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Usage {
-    pub input: u64,
-    pub write_5m: u64,
-    pub write_1h: u64,
-    pub read: u64,
-    pub output: u64,
-}
-
-impl Usage {
-    pub fn context(&self) -> u64 {
-        self.input + self.written() + self.read
-    }
-
-    pub fn written(&self) -> u64 {
-        self.write_5m + self.write_1h
-    }
-
-    fn from_wire(usage: &wire::Usage) -> Self {
-        let written = usage.cache_creation_input_tokens.0;
-        let write_1h = usage.cache_creation.get().map_or(0, |split| split.ephemeral_1h_input_tokens.0).min(written);
-        Self {
-            input: usage.input_tokens.0,
-            write_5m: written - write_1h,
-            write_1h,
-            read: usage.cache_read_input_tokens.0,
-            output: usage.output_tokens.0,
-        }
-    }
-}
-
-impl std::ops::AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.input += other.input;
-        self.write_5m += other.write_5m;
-        self.write_1h += other.write_1h;
-        self.read += other.read;
-        self.output += other.output;
-    }
-}
-
-/// One billed model call.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Charge {
-    /// From `message.id`: equal wherever the response is repeated, in any file.
-    pub key: u64,
-    pub time: Millis,
-    pub usage: Usage,
-    pub web_searches: u16,
-    pub fast: bool,
-    pub us_only: bool,
-    /// False where the client never wrote the final count, so `output` is a lower bound.
-    pub output_final: bool,
-}
-
-impl Charge {
-    /// Folds in another line of the same response: the largest output count is the right one.
-    pub fn merge(&mut self, other: &Self) {
-        let (time, output_final) = (self.time.min(other.time), self.output_final || other.output_final);
-        if other.usage.output > self.usage.output {
-            *self = *other;
-        }
-        (self.time, self.output_final) = (time, output_final);
-    }
-}
+use super::wire;
+use crate::model::{Charge, Millis, Usage};
 
 /// What one line of a response says it cost.
 pub struct Billed<'a> {
@@ -116,4 +49,18 @@ pub fn billed<'a>(record: &'a wire::Record, fallback_time: Millis) -> Option<Bil
         }
     }
     Some(billed)
+}
+
+impl Usage {
+    fn from_wire(usage: &wire::Usage) -> Self {
+        let written = usage.cache_creation_input_tokens.0;
+        let write_1h = usage.cache_creation.get().map_or(0, |split| split.ephemeral_1h_input_tokens.0).min(written);
+        Self {
+            input: usage.input_tokens.0,
+            write_5m: written - write_1h,
+            write_1h,
+            read: usage.cache_read_input_tokens.0,
+            output: usage.output_tokens.0,
+        }
+    }
 }

@@ -4,8 +4,8 @@ use chrono::DateTime;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::Millis;
 use super::lenient::{Count, Flag, List, Object, Text};
+use crate::model::Millis;
 
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::model::Tone;
-use crate::client::live::Queued;
+use crate::claude::live::Queued;
 use crate::context::Level;
 use crate::format;
 use crate::memory::Verb;
+use crate::model::Millis;
 use crate::monitor::{Board, Row};
 use crate::store::{Receipt, ReceiptState, Route};
-use crate::transcript::Millis;
 
 #[derive(Default)]
 pub struct Alerts {

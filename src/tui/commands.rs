@@ -9,9 +9,9 @@ use super::screens::{self, Screen, Step};
 use super::work::Change;
 use super::world::{Standing, standings};
 use crate::actions::Action;
-use crate::client::copy::resume_command;
-use crate::context::ItemId;
+use crate::claude::copy::resume_command;
 use crate::memory;
+use crate::model::ItemId;
 use crate::monitor::Target;
 
 impl Model {

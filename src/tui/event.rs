@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::work::{Answer, Change, Done, Query};
-use crate::monitor::ingest::Progress;
+use crate::index::ingest::Progress;
 use crate::monitor::{Focus, Opened, Update};
 
 /// Every thread sends these down one channel.

@@ -12,7 +12,7 @@ use super::paint::Hit;
 use super::screens::Screen;
 use super::work::Change;
 use crate::format;
-use crate::transcript::one_line;
+use crate::model::one_line;
 
 const LONGEST_PASTE: usize = 1_000;
 

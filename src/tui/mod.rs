@@ -28,7 +28,7 @@ pub use paint::theme::Palette;
 pub use panels::draw;
 
 use crate::app::{App, Setup};
-use crate::clock;
+use crate::model::clock;
 use crate::monitor::Monitor;
 use terminal::Terminal;
 use workers::Workers;

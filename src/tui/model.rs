@@ -10,9 +10,9 @@ use super::screens::{Screen, Sessions};
 use super::work::Query;
 use super::world::World;
 use crate::app::Setup;
+use crate::index::ingest::Progress;
+use crate::model::Millis;
 use crate::monitor::Focus;
-use crate::monitor::ingest::Progress;
-use crate::transcript::Millis;
 
 pub struct Model {
     pub world: World,

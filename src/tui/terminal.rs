@@ -15,7 +15,7 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 
 use super::{Effect, Event};
-use crate::transcript::one_line;
+use crate::model::one_line;
 
 /// While it is set, Ctrl-C is the pager's.
 static IS_PAGING: AtomicBool = AtomicBool::new(false);

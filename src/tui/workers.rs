@@ -10,7 +10,7 @@ use std::thread;
 use super::Event;
 use super::work::{Change, Query};
 use crate::app::{App, Setup};
-use crate::clock;
+use crate::model::clock;
 use crate::monitor::Opened;
 
 type Asked = (Query, Option<Arc<Opened>>);

@@ -4,11 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::app::Setup;
-use crate::context::ItemId;
+use crate::index::ingest::{Problems, Progress};
 use crate::memory::{self, Selection};
-use crate::monitor::ingest::{Problems, Progress};
+use crate::model::{ItemId, Kind, Millis};
 use crate::monitor::{Board, Opened, Row, Target};
-use crate::transcript::{Kind, Millis};
 
 pub struct World {
     pub setup: Arc<Setup>,

@@ -88,7 +88,7 @@ pub fn resume(sandbox: &Sandbox, id: &str) -> Script {
     let uuid = |line: &str| serde_json::from_str::<Value>(line).unwrap()["uuid"].as_str().map(str::to_owned);
     script.leaf = text.lines().rev().find_map(uuid);
     script.context = sandbox.session(id).conversation.next_tokens();
-    script.time = throughline_top::clock::now();
+    script.time = throughline_top::model::clock::now();
     script
 }
 

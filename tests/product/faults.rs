@@ -7,7 +7,7 @@ use std::time::Instant;
 use rusqlite::Connection;
 use serde_json::json;
 use throughline_top::actions::recall;
-use throughline_top::monitor::ingest;
+use throughline_top::index::ingest;
 
 use crate::conversation::{Sent, rewrite};
 use crate::handoff::{hook, start_hook};

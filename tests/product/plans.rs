@@ -5,8 +5,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use throughline_top::actions::{self, Action, recall};
 use throughline_top::memory::Strategy as Compaction;
+use throughline_top::model::Kind;
 use throughline_top::store::Route;
-use throughline_top::transcript::Kind;
 use throughline_top::transcript::synthetic::Script;
 
 use crate::conversation::{Sent, append_now, resume};

@@ -10,7 +10,8 @@ use crossterm::event::{Event as Input, KeyModifiers, MouseButton, MouseEvent, Mo
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use throughline_top::app::App;
-use throughline_top::monitor::{Tracker, Update, ingest};
+use throughline_top::index::ingest;
+use throughline_top::monitor::{Tracker, Update};
 use throughline_top::session::Session;
 use throughline_top::tui::{self, Effect, Event, Model, Palette, keys};
 

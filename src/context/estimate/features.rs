@@ -3,7 +3,7 @@
 //! Tokens tend to begin where the class changes, so these counts stand in for a tokenizer at the cost of
 //! one pass over the text.
 
-use crate::transcript::{Block, Kind};
+use crate::model::{Block, Kind};
 
 const CLASSES: usize = 10;
 pub const PAIRS: usize = CLASSES * CLASSES;

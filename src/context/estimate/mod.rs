@@ -10,7 +10,7 @@ mod rates;
 pub use features::{Features, PAIRS, Rates, TEXT_FEATURES};
 
 use super::ModelName;
-use crate::transcript::{Block, Kind};
+use crate::model::{Block, Kind};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tokenizer {

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::{Conversation, ItemId, Part, Tokens};
-use crate::transcript::Kind;
+use super::{Conversation, Part, Tokens};
+use crate::model::{ItemId, Kind};
 
 /// A finding about fewer tokens is not worth a line.
 const SMALLEST_FINDING: u64 = 500;

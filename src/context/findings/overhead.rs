@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Finding, Rule, present};
 use crate::context::{Conversation, Part};
-use crate::transcript::Kind;
+use crate::model::Kind;
 
 const HEAVY_CLAUDE_MD: u64 = 5_000;
 const NOISY_HOOK: u64 = 2_000;

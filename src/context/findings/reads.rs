@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::{Finding, Rule, is_present};
 use crate::context::Part;
-use crate::transcript::{Block, Effect, Kind};
+use crate::model::{Block, Kind};
+use crate::transcript::Effect;
 
 /// What comes later in the context for one file.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::model::FILES;
-use crate::monitor::ingest::Progress;
+use crate::index::ingest::Progress;
 use crate::store::create_private_dir;
 
 const HUB: &str = "https://huggingface.co";

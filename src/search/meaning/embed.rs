@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::model::{self, MOST_BYTES, Model};
 use crate::app::App;
-use crate::monitor::ingest::Progress;
+use crate::index::ingest::Progress;
 use crate::search::content;
 use crate::store::search::{Index, Indexed, Within};
 

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::app::{App, real_path};
-use crate::monitor::ingest::Progress;
+use crate::index::ingest::Progress;
 use crate::store::search::{Index, Within};
 use model::Model;
 

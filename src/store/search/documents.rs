@@ -8,9 +8,8 @@ use rusqlite::{Row, ToSql, params};
 use super::matches::{project_token, session_token};
 use super::sources::read_source;
 use super::{Index, Source};
-use crate::context::ItemId;
+use crate::model::{ItemId, Kind, Millis};
 use crate::store::columns::{Name, count};
-use crate::transcript::{Kind, Millis};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Document {

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::Source;
 use super::sources::read_source;
+use crate::model::Millis;
 use crate::store::Store;
-use crate::transcript::Millis;
 
 impl Store {
     /// The stored items, the summaries and the facts of each session.

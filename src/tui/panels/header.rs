@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::NARROW;
 use crate::format;
-use crate::monitor::ingest::{Problems, Progress};
+use crate::index::ingest::{Problems, Progress};
 use crate::spend::Quota;
 use crate::tui::model::Model;
 use crate::tui::paint::theme::{self, ACCENT, BAD, WARNING};

@@ -5,12 +5,12 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::NARROW;
-use crate::client::live::Queued;
+use crate::claude::live::Queued;
 use crate::context::{ModelName, WindowSource};
 use crate::format;
+use crate::model::Millis;
 use crate::monitor::Row;
 use crate::session::{State, Summary};
-use crate::transcript::Millis;
 use crate::tui::alerts::describe_receipt;
 use crate::tui::paint::text::dotted;
 use crate::tui::paint::theme::{self, ACCENT, GOOD, WARNING};

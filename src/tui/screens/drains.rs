@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::{Screen, Step, Tabs, Turn};
-use crate::clock::DAY;
+use crate::model::Millis;
+use crate::model::clock::DAY;
 use crate::monitor::Target;
 use crate::spend::{self, Cause, CauseKind, Drain, Filter};
-use crate::transcript::Millis;
 use crate::tui::cursor::Cursor;
 use crate::tui::work::Query;
 

@@ -29,7 +29,7 @@ use super::keys::{Command, Scope};
 use super::model::Purpose;
 use super::work::{Answer, Change, Query};
 use super::world::World;
-use crate::context::ItemId;
+use crate::model::ItemId;
 use crate::monitor::{Opened, Target};
 
 pub enum Screen {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Item, Screen, Step, Tabs, Turn};
-use crate::context::{Conversation, Finding, ItemId, Rule};
+use crate::context::{Conversation, Finding, Rule};
+use crate::model::ItemId;
 use crate::monitor::{Opened, Target};
 use crate::tui::cursor::{Cursor, Place};
 use crate::tui::keys::Command;

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Item, Screen, Step, Switch, Tabs};
-use crate::context::{Category, Composition, Conversation, ItemId, Leaf, MarkKind, Node, NodeId, Order, Tokens};
+use crate::context::{Category, Composition, Conversation, Leaf, MarkKind, Node, NodeId, Order, Tokens};
+use crate::model::{ItemId, Millis};
 use crate::monitor::{Opened, Target};
-use crate::transcript::Millis;
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::Command;
 use crate::tui::work::Source;

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use crate::actions::{self, Action, Outcome, autopilot, facts, handoff};
 use crate::app::App;
-use crate::client::{install, live};
-use crate::context::ItemId;
+use crate::claude::{install, live};
 use crate::format;
 use crate::memory::Author;
+use crate::model::ItemId;
 use crate::session::{self, Session};
 
 #[derive(Debug, Clone, PartialEq)]

@@ -9,10 +9,9 @@ use memchr::memmem;
 use super::layout::{Syntax, lay_out};
 use crate::actions::recall::{self, Turns};
 use crate::app::App;
-use crate::context::ItemId;
 use crate::format;
 use crate::memory::PastTurn;
-use crate::transcript::{Block, Kind};
+use crate::model::{Block, ItemId, Kind};
 use crate::tui::paint::text::first_row;
 
 /// A longer line is wrapped piece by piece.

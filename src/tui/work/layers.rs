@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use crate::actions::overview::{Line, Overview};
 use crate::app::App;
-use crate::context::ItemId;
 use crate::format;
 use crate::memory::{Author, Fact};
+use crate::model::ItemId;
 use crate::session::Session;
 use crate::store::{LinkKind, Listed};
 

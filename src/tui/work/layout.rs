@@ -6,7 +6,7 @@ use serde_json::Value;
 use similar::TextDiff;
 
 use crate::format;
-use crate::transcript::{Block, Kind};
+use crate::model::{Block, Kind};
 
 /// Longer JSON is shown as it is.
 const LONGEST_JSON: usize = 2 << 20;

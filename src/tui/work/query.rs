@@ -7,13 +7,13 @@ use anyhow::{Context, Result};
 use super::{Document, Layers, Source};
 use crate::actions::{self, Action, spending};
 use crate::app::App;
+use crate::index::ingest::Progress;
 use crate::memory::Strategy;
+use crate::model::Millis;
 use crate::monitor::Opened;
-use crate::monitor::ingest::Progress;
 use crate::search::{self, Hit};
 use crate::session::Session;
 use crate::spend::{Drains, Filter, Grouping, Pace, Report, Saving};
-use crate::transcript::Millis;
 
 const HITS: usize = 100;
 

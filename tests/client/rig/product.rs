@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use throughline_top::actions::Outcome;
-use throughline_top::clock::{self, DAY};
+use throughline_top::model::clock::{self, DAY};
 use throughline_top::transcript::synthetic::Script;
 
 use super::script::Step;

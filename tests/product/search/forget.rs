@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use throughline_top::clock::DAY;
+use throughline_top::model::clock::DAY;
 use throughline_top::transcript::synthetic::Script;
 use walkdir::WalkDir;
 
@@ -133,7 +133,7 @@ fn an_heir_loses_what_it_inherited_and_keeps_its_own() {
     hook(&sandbox, 7, "SessionEnd", SESSION);
     assert!(hook(&sandbox, 7, "UserPromptSubmit", "heir").unwrap().contains(MARKER));
     let mut heir = script("heir");
-    heir.time = throughline_top::clock::now();
+    heir.time = throughline_top::model::clock::now();
     sandbox.append(printing(&mut heir, "kumquat"));
     sandbox.run(&["archive", "heir"]);
     fs::remove_dir_all(&sandbox.claude).unwrap();
@@ -146,7 +146,7 @@ fn an_heir_loses_what_it_inherited_and_keeps_its_own() {
 fn what_is_said_afterwards_is_found_even_with_a_date_in_the_future() {
     let (sandbox, mut script) = Sandbox::with_session(1);
     sandbox.run(&["forget", "--before", "2999-01-01", "--yes"]);
-    script.time = throughline_top::clock::now();
+    script.time = throughline_top::model::clock::now();
     sandbox.append(printing(&mut script, "kumquat"));
     assert_eq!([hits(&sandbox, "LIMIT_1_5").len(), hits(&sandbox, "kumquat").len()], [0, 1]);
 }

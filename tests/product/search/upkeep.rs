@@ -29,7 +29,7 @@ fn an_update_reads_only_the_new_bytes_and_numbers_their_turns() {
     let bytes_indexed = || {
         sandbox.run(&["sessions"]);
         let mut bytes = 0;
-        let note = |progress: throughline_top::monitor::ingest::Progress| {
+        let note = |progress: throughline_top::index::ingest::Progress| {
             bytes = progress.done_bytes;
             ControlFlow::Continue(())
         };

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use throughline_top::actions::autopilot;
-use throughline_top::clock::{self, HOUR};
+use throughline_top::model::clock::{self, HOUR};
 use throughline_top::session;
 
 use super::{assert_same, dollars};

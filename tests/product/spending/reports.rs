@@ -1,7 +1,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use throughline_top::clock::{DAY, HOUR};
+use throughline_top::model::clock::{DAY, HOUR};
 
 use super::{assert_same, dollars};
 use crate::sandbox::{SESSION, START, Sandbox, script, work, write};

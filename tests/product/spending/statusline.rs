@@ -1,7 +1,7 @@
 use std::fs::File;
 
 use serde_json::{Value, json};
-use throughline_top::clock;
+use throughline_top::model::clock;
 
 use crate::sandbox::{SESSION, Sandbox, script, write};
 

@@ -1,5 +1,5 @@
 use serde_json::json;
-use throughline_top::clock;
+use throughline_top::model::clock;
 
 use super::Demo;
 use crate::conversation::Sent;

@@ -1,7 +1,7 @@
 use ratatui::style::Color;
-use throughline_top::actions::reports::FolderQuota;
-use throughline_top::clock::HOUR;
+use throughline_top::model::clock::HOUR;
 use throughline_top::monitor::Update;
+use throughline_top::session::reported::FolderQuota;
 use throughline_top::spend::{Forecast, Limit, Quota};
 use throughline_top::tui::{Event, Palette, keys};
 

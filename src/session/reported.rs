@@ -6,11 +6,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
-use crate::clock;
 use crate::context::ModelName;
 use crate::format;
+use crate::model::{Millis, clock};
 use crate::spend::{Limit, Quota, QuotaLog, Reading};
-use crate::transcript::Millis;
 
 const SETTING: &str = "reported";
 
@@ -79,7 +78,7 @@ pub fn window(app: &App, session: &str, model: &str) -> Result<Option<ReportedWi
 }
 
 /// When the client last expected the session's cache to expire.
-pub(super) fn cache_expiry(app: &App, session: &str) -> Result<Option<Millis>> {
+pub fn cache_expiry(app: &App, session: &str) -> Result<Option<Millis>> {
     Ok(app.store.setting::<Figures>(session, SETTING)?.and_then(|figures| figures.cache_expires_at))
 }
 

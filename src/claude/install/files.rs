@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Integration;
 use super::record::Record;
-use crate::client::live::Mailbox;
+use crate::claude::live::Mailbox;
 
 macro_rules! embedded {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../../../assets/plugin/", $path)))),*] };

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::actions::summaries::Job;
 use crate::app::App;
-use crate::transcript::one_line;
+use crate::model::one_line;
 
 /// Set in the environment of our own calls, so that our hooks and mod ignore them.
 pub const OWN_CALL: &str = "THROUGHLINE_TOP_SUMMARY";

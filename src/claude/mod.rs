@@ -1,13 +1,9 @@
-//! What acts on Claude Code: the live and copy routes, the plugin, hooks, MCP and summary calls.
+//! What acts on Claude Code: the live and copy routes, the plugin, and summary calls.
 
 pub mod copy;
-pub mod hooks;
 pub mod install;
 pub mod live;
-pub mod mcp;
 pub mod model;
-pub mod statusline;
-pub mod tools;
 
 use std::path::Path;
 use std::time::Duration;

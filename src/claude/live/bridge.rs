@@ -9,10 +9,11 @@ use super::request::clients;
 use super::{rewrite, upkeep};
 use crate::actions::handoff;
 use crate::app::{App, Paths, Setup};
-use crate::client::install;
-use crate::client::tools::{self, Caller};
+use crate::claude::install;
+use crate::model::clock;
+use crate::serve::tools::{self, Caller};
+use crate::session;
 use crate::transcript::is_safe_id;
-use crate::{clock, session};
 
 /// Never fails: the mod is told the cause instead.
 pub fn serve(paths: Paths, input: &[u8]) -> Value {

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::held::{Held, Host, handle_of, ids};
 use super::protocol::{Message, NewRow, Speaker, ToolResult, ToolUse};
-use crate::transcript::{Block, Kind, Piece};
+use crate::model::{Block, Kind};
+use crate::transcript::Piece;
 
 /// None if the plan needs a row that a mod cannot build, such as one with an image.
 /// Without `resumes_kept_rows`, all responses and results are built anew.

@@ -22,10 +22,10 @@ use uuid::Uuid;
 
 use super::protocol::{Pending, Request};
 use crate::actions::Outcome;
-use crate::client::{TRANSCRIPT_LAG, age};
-use crate::clock;
+use crate::claude::{TRANSCRIPT_LAG, age};
+use crate::model::{Millis, clock};
 use crate::store::create_private_dir;
-use crate::transcript::{Millis, is_safe_id};
+use crate::transcript::is_safe_id;
 
 const LITTER_AGE: Duration = Duration::from_secs(24 * 3600);
 

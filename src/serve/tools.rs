@@ -11,9 +11,10 @@ use crate::actions::facts;
 use crate::actions::recall::{self, Turns};
 use crate::app::App;
 use crate::memory::{Author, PastTurn};
+use crate::model::{Content, Kind};
 use crate::search::{self, Scope};
 use crate::session::{self, Session};
-use crate::transcript::{Content, Image, Kind};
+use crate::transcript::Image;
 
 /// The client spills a longer result to a file.
 const PAGE_BYTES: usize = 24_000;

@@ -17,7 +17,7 @@ use self::record::{Invocation, Record};
 use self::settings::Settings;
 pub use self::version::{ClientVersion, client_version};
 use crate::app::Paths;
-use crate::client::live::Mailbox;
+use crate::claude::live::Mailbox;
 
 /// How the client reaches us. The two are never active together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! The time, for everything outside the pure modules.
 
-use crate::transcript::Millis;
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;
 
 pub const MINUTE: Millis = 60_000;
 pub const HOUR: Millis = 60 * MINUTE;

@@ -3,20 +3,19 @@
 use anyhow::Result;
 
 use super::protocol::{Checked, Figures, Finished, RateLimit, Request};
+use crate::actions::autopilot;
 use crate::actions::summaries::{self, Job};
-use crate::actions::{autopilot, reports};
 use crate::app::App;
-use crate::client::model::Answer;
-use crate::clock;
-use crate::session::{self, Session};
+use crate::claude::model::Answer;
+use crate::model::{Usage, clock};
+use crate::session::{self, Session, reported};
 use crate::spend::{self, Limit, Reading};
-use crate::transcript::Usage;
 
 /// What "haiku" means to the clients that do not say.
 const OLDER_CLIENTS_HAIKU: &str = "claude-haiku-4-5";
 
 pub fn check(app: &App, session: &str, figures: Figures) -> Result<Checked> {
-    let reported = reports::Figures {
+    let reported = reported::Figures {
         model: figures.model,
         window: Some(figures.window),
         compacts_at: figures.threshold,
@@ -25,7 +24,7 @@ pub fn check(app: &App, session: &str, figures: Figures) -> Result<Checked> {
     };
     // The mod's command line names its own config folder alone.
     if let Some(root) = app.paths.claude_dirs.first() {
-        reports::record(app, root, session, reported)?;
+        reported::record(app, root, session, reported)?;
     }
     let Some(indexed) = session::find_exact(app, session)? else { return Ok(Checked::default()) };
     let check = autopilot::check(app, &indexed)?;

@@ -7,12 +7,12 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::app::App;
-use crate::client::live::Mailbox;
-use crate::clock;
+use crate::claude::live::Mailbox;
+use crate::model::{Millis, clock};
 use crate::search;
 use crate::session::by_prefix;
-use crate::store::retention::{Cut, Sighting};
-use crate::transcript::{Cursor, Millis, Thread, read_entries};
+use crate::store::forget::{Cut, Sighting};
+use crate::transcript::{Cursor, Thread, read_entries};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Target {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Store;
 use super::columns::{Json, count};
-use crate::transcript::Millis;
+use crate::model::Millis;
 
 /// What is to be forgotten.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

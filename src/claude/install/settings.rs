@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::record::Record;
 use super::splice::Document;
 use super::{Integration, files};
-use crate::client::hooks::EVENTS;
+use crate::serve::hooks::EVENTS;
 
 /// A usage error ends with code 2, which would block the user's prompt.
 const HOOK_ENDING: &str = " --client $PPID || exit 1";

@@ -9,7 +9,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::protocol::{Outline, Speaker};
 use crate::context::Conversation;
-use crate::transcript::{Kind, Piece, Role};
+use crate::model::Kind;
+use crate::transcript::{Piece, Role};
 
 #[derive(Debug, Default)]
 pub struct Held {

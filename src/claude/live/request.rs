@@ -10,11 +10,11 @@ use super::mailbox::{Answer, Mailbox, Posted};
 use super::protocol::{Pending, Request};
 use crate::actions::{Action, Outcome};
 use crate::app::App;
-use crate::clock;
 use crate::memory::Plan;
+use crate::model::{Millis, clock};
 use crate::session::Session;
 use crate::store::{IndexedFile, Route};
-use crate::transcript::{Body, Millis, RunningClient, Thread, is_safe_id, read_entries, running_clients};
+use crate::transcript::{Body, RunningClient, Thread, is_safe_id, read_entries, running_clients};
 
 const POLL: Duration = Duration::from_millis(4);
 /// A client that takes no request in this time is stopped, or has lost the mod.

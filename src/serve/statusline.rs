@@ -5,12 +5,12 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::actions::reports::{self, Figures, FolderQuota};
 use crate::actions::spending;
 use crate::app::{App, real_path};
 use crate::context::Window;
 use crate::format;
-use crate::monitor::ingest;
+use crate::index::ingest;
+use crate::session::reported::{self, Figures, FolderQuota};
 use crate::session::{Clients, Summary};
 use crate::spend::{CacheClock, Limit, Reading};
 use crate::transcript::{TranscriptFile, is_safe_id};
@@ -49,8 +49,8 @@ pub fn read(app: &App, input: &Value) -> Result<Status> {
     };
     // The client must not wait for a busy store, and will report again.
     app.store.never_wait()?;
-    let _ = reports::record(app, root, session, figures);
-    let mut status = Status { context: None, cache: None, quota: reports::quota(app, root)? };
+    let _ = reported::record(app, root, session, figures);
+    let mut status = Status { context: None, cache: None, quota: reported::quota(app, root)? };
     let Some(file) = &file else { return Ok(status) };
     let known = || Ok(app.store.file(&file.path)?.map(|(indexed, _)| indexed));
     if let Some(indexed) = ingest::refresh_file(app, file).or_else(|_| -> Result<_> { known() })? {

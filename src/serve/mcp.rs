@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::tools::{self, Caller, Reply};
 use crate::app::{App, Setup};
-use crate::monitor::ingest;
+use crate::index::ingest;
 use crate::session::{self, Clients};
 
 #[derive(Clone)]

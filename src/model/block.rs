@@ -1,9 +1,11 @@
 //! One piece of what is sent to the model, in our own terms.
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     Prompt,
     /// A slash or `!` command that the user typed.
@@ -54,7 +56,7 @@ impl Kind {
 
     /// The name used in JSON and in the store.
     pub fn name(self) -> String {
-        crate::format::variant_name(&self)
+        <&str>::from(self).to_owned()
     }
 }
 
@@ -99,14 +101,6 @@ impl ToolRef {
     pub fn label(&self) -> String {
         if self.subject.is_empty() { self.name.clone() } else { [&*self.name, &self.subject].join(" ") }
     }
-
-    pub fn mcp_server(&self) -> Option<&str> {
-        mcp_server(&self.name)
-    }
-}
-
-pub fn mcp_server(tool: &str) -> Option<&str> {
-    tool.strip_prefix("mcp__")?.split("__").next()
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,12 +117,6 @@ impl Block {
         Self { kind, label: label.into(), content: Content::text(text), tool: None }
     }
 
-    /// A block labelled by its own first words.
-    pub fn prose(kind: Kind, text: &str) -> Self {
-        let pasted = text.trim_start().strip_prefix("<pasted_content").and_then(|tag| tag.split_once('>'));
-        Self::new(kind, one_line(pasted.map_or(text, |(_, words)| words), 120), text)
-    }
-
     pub fn text(&self) -> &str {
         &self.content.text
     }
@@ -140,50 +128,4 @@ impl Block {
     pub fn tool_use_id(&self) -> Option<&str> {
         self.tool.as_ref().map(|tool| tool.use_id.as_str())
     }
-
-    /// Whether these are the three rows that a running client adds when we rewrite its context.
-    pub fn is_rewrite_trace([caveat, command, output]: [&Self; 3]) -> bool {
-        caveat.text().starts_with("<local-command-caveat>")
-            && command.is_rewrite_command()
-            && output.text().starts_with("<local-command-std")
-    }
-
-    pub fn is_rewrite_command(&self) -> bool {
-        self.kind == Kind::Command && self.label.starts_with("/compact throughline-top")
-    }
-
-    /// Tool I/O that holds the user's own words, or instructions, and so is never evicted.
-    pub fn is_protected(&self) -> bool {
-        self.holds_users_words() || self.tool_name() == "Skill" || self.content.tool_references > 0
-    }
-
-    /// Questions and plans with their answers, and reasons for refusing a call.
-    pub fn holds_users_words(&self) -> bool {
-        const FOLDED_IN: [&str; 2] = [
-            "<system-reminder>\nThe user sent a new message",
-            "<system-reminder>\nThe user sent the following message",
-        ];
-        let text = self.text();
-        let refusal = self.tool.as_ref().is_some_and(|tool| tool.is_error)
-            && (text.starts_with("The user doesn't want") || text.starts_with("Permission"))
-            && text.contains("user said");
-        matches!(self.tool_name(), "AskUserQuestion" | "ExitPlanMode" | "exit_plan_mode")
-            || (self.kind == Kind::ToolResult
-                && (refusal
-                    || FOLDED_IN
-                        .iter()
-                        .any(|marker| memchr::memmem::find(text.as_bytes(), marker.as_bytes()).is_some())))
-    }
-}
-
-/// The first `limit` characters with all white space and control characters folded to single spaces.
-pub fn one_line(text: &str, limit: usize) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let mut characters = words.flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
-    let mut line: String = characters.by_ref().take(limit).collect();
-    if characters.next().is_some() {
-        line.pop();
-        line.push('…');
-    }
-    line
 }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::actions::{Action, Outcome};
-use crate::context::ItemId;
-use crate::transcript::{Cursor, Millis};
+use crate::model::{ItemId, Millis};
+use crate::transcript::Cursor;
 
 pub const PROTOCOL: u64 = 1;
 

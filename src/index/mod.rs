@@ -1,0 +1,3 @@
+//! Reads transcripts into the store.
+
+pub mod ingest;

@@ -1,0 +1,13 @@
+//! The words that every other module speaks in: blocks, usage, time and ids.
+
+mod block;
+pub mod clock;
+mod item_id;
+mod text;
+mod usage;
+
+pub use block::{Block, Content, Kind, ToolRef};
+pub use clock::Millis;
+pub use item_id::ItemId;
+pub use text::one_line;
+pub use usage::{Charge, Usage};

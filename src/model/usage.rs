@@ -1,0 +1,59 @@
+//! The exact token figures of a response.
+
+use serde::{Deserialize, Serialize};
+
+use super::Millis;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input: u64,
+    pub write_5m: u64,
+    pub write_1h: u64,
+    pub read: u64,
+    pub output: u64,
+}
+
+impl Usage {
+    pub fn context(&self) -> u64 {
+        self.input + self.written() + self.read
+    }
+
+    pub fn written(&self) -> u64 {
+        self.write_5m + self.write_1h
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input += other.input;
+        self.write_5m += other.write_5m;
+        self.write_1h += other.write_1h;
+        self.read += other.read;
+        self.output += other.output;
+    }
+}
+
+/// One billed model call.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Charge {
+    /// From `message.id`: equal wherever the response is repeated, in any file.
+    pub key: u64,
+    pub time: Millis,
+    pub usage: Usage,
+    pub web_searches: u16,
+    pub fast: bool,
+    pub us_only: bool,
+    /// False where the client never wrote the final count, so `output` is a lower bound.
+    pub output_final: bool,
+}
+
+impl Charge {
+    /// Folds in another line of the same response: the largest output count is the right one.
+    pub fn merge(&mut self, other: &Self) {
+        let (time, output_final) = (self.time.min(other.time), self.output_final || other.output_final);
+        if other.usage.output > self.usage.output {
+            *self = *other;
+        }
+        (self.time, self.output_final) = (time, output_final);
+    }
+}

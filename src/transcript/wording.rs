@@ -1,0 +1,45 @@
+//! What a block is, where only the client's wording tells.
+
+use crate::model::{Block, Kind, one_line};
+
+impl Block {
+    /// A block labelled by its own first words.
+    pub fn prose(kind: Kind, text: &str) -> Self {
+        let pasted = text.trim_start().strip_prefix("<pasted_content").and_then(|tag| tag.split_once('>'));
+        Self::new(kind, one_line(pasted.map_or(text, |(_, words)| words), 120), text)
+    }
+
+    /// Whether these are the three rows that a running client adds when we rewrite its context.
+    pub fn is_rewrite_trace([caveat, command, output]: [&Self; 3]) -> bool {
+        caveat.text().starts_with("<local-command-caveat>")
+            && command.is_rewrite_command()
+            && output.text().starts_with("<local-command-std")
+    }
+
+    pub fn is_rewrite_command(&self) -> bool {
+        self.kind == Kind::Command && self.label.starts_with("/compact throughline-top")
+    }
+
+    /// Tool I/O that holds the user's own words, or instructions, and so is never evicted.
+    pub fn is_protected(&self) -> bool {
+        self.holds_users_words() || self.tool_name() == "Skill" || self.content.tool_references > 0
+    }
+
+    /// Questions and plans with their answers, and reasons for refusing a call.
+    pub fn holds_users_words(&self) -> bool {
+        const FOLDED_IN: [&str; 2] = [
+            "<system-reminder>\nThe user sent a new message",
+            "<system-reminder>\nThe user sent the following message",
+        ];
+        let text = self.text();
+        let refusal = self.tool.as_ref().is_some_and(|tool| tool.is_error)
+            && (text.starts_with("The user doesn't want") || text.starts_with("Permission"))
+            && text.contains("user said");
+        matches!(self.tool_name(), "AskUserQuestion" | "ExitPlanMode" | "exit_plan_mode")
+            || (self.kind == Kind::ToolResult
+                && (refusal
+                    || FOLDED_IN
+                        .iter()
+                        .any(|marker| memchr::memmem::find(text.as_bytes(), marker.as_bytes()).is_some())))
+    }
+}
