@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::path::{Slot, Tip};
 use super::replay::Earlier;
-use super::{Conversation, Feed, Item, Mark, MarkKind, Request, Turn, stub};
+use super::{Conversation, Feed, Item, Mark, MarkKind, ModelName, Request, Turn, stub};
 use crate::model::{Block, ItemId, Kind, Millis};
 use crate::transcript::{Body, Entry, Message, Response, Role, Row};
 
@@ -230,7 +230,11 @@ impl Conversation {
         }
         let turn = self.turn_count() + u32::from(self.builder.waiting.is_some() || self.turns.is_empty());
         let is_summary = kind == Kind::Summary && row.role == Role::User;
+        let is_progress_note = kind == Kind::Thinking
+            && !block.text().trim().is_empty()
+            && produced_by.is_some_and(|request| writes_progress_notes(&self.requests[request].response.model));
         let mut item = Item {
+            is_progress_note,
             row: Some(row),
             replayed,
             evicted: stands_for.is_some(),
@@ -276,4 +280,13 @@ impl Conversation {
     pub(super) fn mark(&mut self, kind: MarkKind) {
         self.marks.push(Mark { kind, time: self.builder.time, request: self.requests.len(), freed: None });
     }
+}
+
+/// Whether the text of this model's thinking is a note to the user. In other models it sums up their reasoning.
+fn writes_progress_notes(model: &str) -> bool {
+    ModelName::parse(model).is_some_and(|name| match name.family.as_str() {
+        "opus" | "sonnet" => name.version >= (5, 5),
+        "haiku" => false,
+        _ => true,
+    })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Category, Tokens};
-use crate::model::{Block, ItemId, Millis};
+use crate::model::{Block, ItemId, Kind, Millis};
 use crate::transcript::{Piece, Row};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -20,6 +20,8 @@ pub struct Item {
     pub replayed: bool,
     /// Only a stub is in the context; the content is in the store.
     pub evicted: bool,
+    /// Thinking whose text the model wrote for the user to read.
+    pub(super) is_progress_note: bool,
     /// [`ItemId::of`] its block, by which a row that is written again is known.
     pub(super) content: ItemId,
     /// Part of every request whatever the messages are, as the system prompt is.
@@ -43,6 +45,7 @@ impl Item {
             turn,
             replayed: false,
             evicted: false,
+            is_progress_note: false,
             content: id,
             standing: false,
             produced_by: None,
@@ -53,6 +56,11 @@ impl Item {
 
     pub fn category(&self) -> Category {
         Category::of(self.block.kind)
+    }
+
+    /// What the model said in this thinking block, as a reply: the form in which it outlives a change.
+    pub fn progress_note(&self) -> Option<Block> {
+        self.is_progress_note.then(|| Block::prose(Kind::Reply, self.block.text()))
     }
 
     /// The item as an unchanged part of a new conversation.

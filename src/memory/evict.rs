@@ -46,8 +46,8 @@ pub fn evict(conversation: &Conversation, selection: Selection, pins: &HashSet<I
         let (item, kind) = (part.item, part.item.block.kind);
         if kind == Kind::Thinking {
             // Thinking is bound to all that precedes it, and may have no gaps: any change takes all of it.
-            worthwhile |= chosen && !part.cleared;
-            edit.remove(part);
+            worthwhile |= chosen && !part.cleared && item.progress_note().is_none();
+            edit.drop_thinking(part, conversation);
         } else if chosen && kind.is_tool_io() {
             let estimate = conversation.estimator.block(&item.block);
             let size = if part.cleared { estimate } else { part.tokens.count() };

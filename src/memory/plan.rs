@@ -136,6 +136,15 @@ impl Edit {
         self.plan.leaving.push(Saved::of(part));
     }
 
+    /// Takes thinking out, as any change must. A progress note stays, as what the model said.
+    pub fn drop_thinking(&mut self, part: &Part, conversation: &Conversation) {
+        self.remove(part);
+        if let Some(note) = part.item.progress_note() {
+            let tokens = conversation.estimator.block(&note);
+            self.put(&Part { cleared: false, ..*part }, Arc::new(note), tokens);
+        }
+    }
+
     /// Takes out what is ours, and not worth storing.
     pub fn discard(&mut self, part: &Part) {
         self.plan.tokens_after = self.plan.tokens_after.saturating_sub(part.tokens.count());

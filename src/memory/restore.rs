@@ -25,7 +25,7 @@ pub fn restore(conversation: &Conversation, verb: Verb, originals: &[Saved]) -> 
                 edit.put(&Part { cleared: false, ..*part }, saved.block.clone(), saved.tokens);
                 edit.plan.returning.push(saved.clone());
             }
-            None if item.block.kind == Kind::Thinking => edit.remove(part),
+            None if item.block.kind == Kind::Thinking => edit.drop_thinking(part, conversation),
             None => edit.keep(part),
         }
     }
@@ -58,7 +58,7 @@ pub fn uncompact(conversation: &Conversation, snapshot: &[Saved], time: Millis) 
         edit.plan.pieces.push(own_row.unwrap_or_else(|| Piece::new(saved.block.clone())));
     }
     for part in &messages[since..] {
-        if part.item.block.kind == Kind::Thinking { edit.remove(part) } else { edit.keep(part) }
+        if part.item.block.kind == Kind::Thinking { edit.drop_thinking(part, conversation) } else { edit.keep(part) }
     }
     edit.plan
 }

@@ -7,7 +7,7 @@ use super::wire::{Record, decode};
 use crate::model::{Block, Kind, one_line};
 
 /// Attachments that matter only to the request that follows them.
-const REMINDERS: [&str; 10] = [
+const REMINDERS: [&str; 8] = [
     "task_reminder",
     "todo_reminder",
     "edited_text_file",
@@ -16,8 +16,6 @@ const REMINDERS: [&str; 10] = [
     "token_usage",
     "budget_usd",
     "opened_file_in_ide",
-    "file",
-    "directory",
 ];
 
 /// Clients from this version on record the text that they sent for an attachment.
@@ -85,8 +83,9 @@ fn named_blocks(name: &str, attachment: &Value, text: String) -> Vec<Block> {
             let server = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
             named.then(|| (Kind::McpListing, format!("{server} (instructions)")))
         }),
+        // A background subagent's report stands nowhere else, so it is never spent.
         "queued_command" if attachment["commandMode"] == "task-notification" => {
-            whole(Kind::Reminder, "task notification".to_owned())
+            whole(Kind::Notice, "task notification".to_owned())
         }
         "queued_command" => {
             let mut blocks = whole(Kind::Interjection, one_line(&rendered_text(&attachment["prompt"]), 120));
