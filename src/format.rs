@@ -94,20 +94,6 @@ pub fn inert(text: &str) -> String {
     text.chars().map(visible).collect()
 }
 
-/// The name under which a plain enum variant is serialised.
-pub fn variant_name(variant: &impl serde::Serialize) -> String {
-    match serde_json::to_value(variant) {
-        Ok(serde_json::Value::String(name)) => name,
-        _ => String::new(),
-    }
-}
-
-/// `text` as one word of a POSIX shell command.
-pub fn shell_word(text: &str) -> String {
-    let plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._-+:@".contains(c));
-    if plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

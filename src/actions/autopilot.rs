@@ -17,7 +17,7 @@ const REQUESTS_AFTER_UNDO: usize = 20;
 
 /// The nearest choice along the session's copies and hand-offs, or else the one for all sessions.
 pub fn is_on(app: &App, session: &str) -> Result<bool> {
-    for session in app.store.chain(session)? {
+    for session in app.store.lineage(session)?.sessions() {
         if let Some(on) = app.store.setting(&session, SETTING)? {
             return Ok(on);
         }

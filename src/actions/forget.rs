@@ -81,7 +81,7 @@ fn named_sessions(app: &App, target: &Target, sightings: &[Sighting]) -> Result<
     match target {
         Target::Session(prefix) => {
             let session = by_prefix(ids(&|_| true), prefix, "session")?;
-            with_copies(app, app.store.line(&session)?.into_iter().collect())
+            with_copies(app, app.store.lineage(&session)?.session_and_originals().into_iter().collect())
         }
         Target::Project(project) => with_copies(app, ids(&|seen| seen.project == *project)),
         Target::Everything => Ok(ids(&|_| true)),
@@ -103,7 +103,7 @@ fn heirs(app: &App, sessions: &BTreeSet<String>, before: Millis) -> Result<BTree
     let mut heirs = BTreeMap::new();
     for session in sessions {
         for heir in app.store.descendants(session)?.into_iter().filter(|heir| !sessions.contains(heir)) {
-            let link = app.store.ancestry(&heir)?.into_iter().find(|link| sessions.contains(&link.parent));
+            let link = app.store.lineage(&heir)?.links.into_iter().find(|link| sessions.contains(&link.parent));
             heirs.extend(link.map(|link| (heir, link.time.min(before))));
         }
     }

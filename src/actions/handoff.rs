@@ -60,7 +60,7 @@ pub fn claim(
         (None, _) => return Ok(None),
     };
     let is_resumed = session::find_exact(app, heir)?.is_some_and(|heir| heir.digest.turns > 0);
-    if is_resumed || !app.store.ancestry(heir)?.is_empty() || parent.session == heir {
+    if is_resumed || app.store.lineage(heir)?.origin().is_some() || parent.session == heir {
         return Ok(None);
     }
     let parent = Session::load(app, &parent)?;
@@ -98,5 +98,5 @@ pub fn claim(
 
 /// A copy holds a whole conversation before it has made a request of its own.
 fn is_copy(app: &App, session: &IndexedFile) -> bool {
-    app.store.line(&session.session).is_ok_and(|line| line.len() > 1)
+    app.store.lineage(&session.session).is_ok_and(|lineage| lineage.is_copy())
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::app::App;
 use crate::memory::{Fact, Layers, PastTurn, Strategy};
+use crate::model::ContextId;
 use crate::session::Session;
 
 #[derive(Debug, Clone, Default)]
@@ -14,7 +15,7 @@ pub struct History {
 
 impl History {
     pub fn of(app: &App, session: &Session) -> Result<Self> {
-        let mut turns = app.store.turns(&session.id)?;
+        let mut turns = app.store.turns(&session.context())?;
         turns.retain(|turn| turn.number <= session.conversation.turns_before);
         turns.extend(PastTurn::all(&session.conversation));
         Self::remembered(app, &session.id, turns)
@@ -22,13 +23,20 @@ impl History {
 
     /// What the store holds of a session whose transcript is gone.
     pub fn stored(app: &App, session: &str) -> Result<Self> {
-        Self::remembered(app, session, app.store.turns(session)?)
+        Self::remembered(app, session, app.store.turns(&ContextId::main(session))?)
     }
 
     /// What `forget` removed may still be in a transcript, and must not come back from there.
     fn remembered(app: &App, session: &str, mut turns: Vec<PastTurn>) -> Result<Self> {
         let forgotten = app.store.forgotten()?;
-        let before = app.store.line(session)?.iter().filter_map(|id| forgotten.get(id)).max().copied();
+        let before = app
+            .store
+            .lineage(session)?
+            .session_and_originals()
+            .iter()
+            .filter_map(|id| forgotten.get(id))
+            .max()
+            .copied();
         turns.retain(|turn| before.is_none_or(|before| turn.time >= before));
         let lines = app.store.summaries(&turns.iter().map(|turn| turn.key).collect::<Vec<_>>(), false)?;
         for turn in &mut turns {

@@ -2,6 +2,7 @@
 
 pub mod archive;
 pub mod autopilot;
+mod detail;
 pub mod doctor;
 pub mod export;
 pub mod facts;
@@ -19,6 +20,7 @@ pub mod spending;
 pub mod summaries;
 mod traces;
 
+pub use detail::add_detail;
 pub use outcome::{Moved, Outcome};
 pub use prepare::{Action, prepare, preview};
 pub use receipts::{receipts, record};

@@ -62,10 +62,10 @@ impl Outcome {
         let (before, after) = (format::tokens(self.tokens_before), format::tokens(self.tokens_after));
         let change = format!("{}: ~{before} → ~{after} tokens", format::count(self.items.len(), "item"));
         let sentence = match self.route {
-            Route::None if self.items.is_empty() => format!("Nothing to {}", format::variant_name(&self.verb)),
+            Route::None if self.items.is_empty() => format!("Nothing to {}", self.verb),
             Route::None => format!("Would {verb} {change}"),
             Route::Queued if self.items.is_empty() => {
-                format!("Waiting for the turn to end, to {}", format::variant_name(&self.verb))
+                format!("Waiting for the turn to end, to {}", self.verb)
             }
             Route::Queued => format!("Waiting for the turn to end, to {verb} {change}"),
             Route::Live => format!("{done} {change}, in the running session"),

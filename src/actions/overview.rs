@@ -14,7 +14,8 @@ use crate::store::Listed;
 #[derive(Debug, Default, Serialize)]
 pub struct Overview {
     /// This session and those that it goes on from, newest first.
-    pub chain: Vec<String>,
+    #[serde(rename = "chain")]
+    pub lineage: Vec<String>,
     pub lines: Vec<Line>,
     pub verbatim: Vec<Line>,
     #[serde(skip)]
@@ -43,9 +44,9 @@ impl Overview {
         };
         let mut lines: Vec<Line> = history.turns.iter().filter(|turn| !turn.rewound).map(line).collect();
         let verbatim = lines.split_off(history.old(Strategy::Layered, app).len());
-        let (chain, facts) = (app.store.chain(&session.id)?, app.store.facts(&session.project)?);
-        let (mut overview, mut seen) = (Self { chain, lines, verbatim, facts, ..Self::default() }, HashSet::new());
-        for id in overview.chain.iter().rev() {
+        let (lineage, facts) = (app.store.lineage(&session.id)?.sessions(), app.store.facts(&session.project)?);
+        let (mut overview, mut seen) = (Self { lineage, lines, verbatim, facts, ..Self::default() }, HashSet::new());
+        for id in overview.lineage.iter().rev() {
             let (calls, cost) = app.store.summary_spend(Some(id), 0)?;
             overview.summary_calls += calls;
             overview.summary_cost_usd += cost;

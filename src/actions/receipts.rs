@@ -6,6 +6,7 @@ use super::history::History;
 use crate::app::App;
 use crate::context::MarkKind;
 use crate::memory::Plan;
+use crate::model::ContextId;
 use crate::model::clock::{self, MINUTE};
 use crate::session::Session;
 use crate::store::{Link, LinkKind, Receipt, ReceiptState, Route};
@@ -26,7 +27,7 @@ pub fn record(
     }
     let mut receipt = Receipt {
         id: 0,
-        session: copy.unwrap_or(&session.id).to_owned(),
+        context: copy.map_or_else(|| session.context(), ContextId::main),
         verb: plan.verb,
         route,
         state: ReceiptState::Pending,
@@ -64,7 +65,7 @@ pub fn record(
 /// The receipts of a session and of those that it is a copy of, oldest first, brought in line with the
 /// transcript: it shows whether an interrupted change was applied, and what each one really saved.
 pub fn receipts(app: &App, session: &Session) -> Result<Vec<Receipt>> {
-    let mut receipts = stored_receipts(app, &session.id)?;
+    let mut receipts = stored_receipts(app, &session.context())?;
     let mut settled = false;
     for index in 0..receipts.len() {
         let until = receipts.get(index + 1).map_or(i64::MAX, |next| next.time);
@@ -85,13 +86,14 @@ pub fn receipts(app: &App, session: &Session) -> Result<Vec<Receipt>> {
             receipt.measured_saving = Some(freed);
         }
     }
-    if settled { stored_receipts(app, &session.id) } else { Ok(receipts) }
+    if settled { stored_receipts(app, &session.context()) } else { Ok(receipts) }
 }
 
-fn stored_receipts(app: &App, session: &str) -> Result<Vec<Receipt>> {
-    let mut receipts = app.store.receipts(Some(session))?;
-    for link in app.store.ancestry(session)?.iter().take_while(|link| link.kind == LinkKind::Copy) {
-        receipts.extend(app.store.receipts(Some(&link.parent))?.into_iter().filter(|receipt| receipt.time < link.time));
+fn stored_receipts(app: &App, context: &ContextId) -> Result<Vec<Receipt>> {
+    let mut receipts = app.store.receipts(context)?;
+    for link in app.store.lineage_of(context)?.copy_links() {
+        let inherited = app.store.receipts(&ContextId::main(&link.parent))?;
+        receipts.extend(inherited.into_iter().filter(|receipt| receipt.time < link.time));
     }
     receipts.sort_by_key(|receipt| receipt.id);
     Ok(receipts)

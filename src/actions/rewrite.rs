@@ -19,7 +19,7 @@ pub fn target(app: &App, session: IndexedFile) -> Result<IndexedFile> {
 
 /// `session` must be up to date, and loaded from [`target`]. Returns once the change is applied or queued.
 pub fn run(app: &App, session: &Session, action: &Action) -> Result<Outcome> {
-    ensure!(session.file.agent.is_none(), "a subagent's context cannot be changed; it ends with its task");
+    ensure!(session.context().is_main(), "a subagent's context cannot be changed; it ends with its task");
     let failure = match action {
         Action::Compact(strategy) if strategy.uses_rolling_summary() => summaries::roll(app, session, *strategy)?,
         _ => None,

@@ -14,7 +14,6 @@ use crate::spend::{
     Account, CacheClock, Drains, DrainsBuilder, Filter, Grouping, Ledger, Lifetime, Payback, Rates, Report, Saving,
     Simulation, Tariff, Totals,
 };
-use crate::store::LinkKind;
 use crate::transcript::Digest;
 
 const SAVING_SETTING: &str = "saving";
@@ -31,7 +30,7 @@ pub struct SessionSpend {
 impl SessionSpend {
     pub fn of(app: &App, summary: &Summary) -> Result<Self> {
         let mut runs = app.store.ledger(Some(summary.id()))?;
-        for original in &summary.earlier {
+        for original in summary.lineage.originals() {
             runs.extend(app.store.ledger(Some(original))?);
         }
         Ok(Self {
@@ -114,9 +113,9 @@ pub fn saving(app: &App, session: Option<&str>) -> Result<Saving> {
     let mut changed = app.store.rewritten_sessions()?;
     match session {
         Some(session) => {
-            let chain = app.store.chain(session)?;
-            changed.retain(|session| chain.contains(session));
-            for session in &chain {
+            let lineage = app.store.lineage(session)?.sessions();
+            changed.retain(|session| lineage.contains(session));
+            for session in &lineage {
                 total.summaries_usd += app.store.summary_spend(Some(session), Millis::MIN)?.1;
             }
         }
@@ -134,7 +133,7 @@ fn own_saving(app: &App, id: &str) -> Result<Saving> {
     let Some(indexed) = session::find_exact(app, id)?.filter(|indexed| indexed.digest.cursor.offset != bytes) else {
         return Ok(known);
     };
-    let copied = app.store.ancestry(id)?.into_iter().next().filter(|link| link.kind == LinkKind::Copy);
+    let copied = app.store.lineage(id)?.copy_links().first().cloned();
     let compacts_at = session::window_of(app, id)?.map_or(0, |window| window.compacts_at);
     let conversation = Session::load(app, &indexed)?.conversation;
     let saving = Saving::of(&conversation, &app.models, compacts_at, copied.map_or(Millis::MIN, |link| link.time));

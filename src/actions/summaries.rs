@@ -42,7 +42,7 @@ impl Job {
 
 /// Whether [`next_job`] could have one. Cheap: it loads no conversation.
 pub fn may_be_due(app: &App, session: &IndexedFile) -> Result<bool> {
-    let inherited = app.store.ancestry(&session.session)?.first().map_or(0, |link| link.turns_before);
+    let inherited = app.store.lineage(&session.session)?.turns_before();
     may_ask(app, &session.session, inherited + session.digest.turns)
 }
 

@@ -62,7 +62,7 @@ fn update<'a>(
 ) -> Result<()> {
     let mut jobs: Vec<(Traceable, IndexedFile, Origin)> = Vec::new();
     for file in stale {
-        let link = app.store.ancestry(&file.session)?.into_iter().next();
+        let link = app.store.lineage(&file.session)?.origin().cloned();
         let origin = link.map(|link| Origin { turns_before: link.turns_before, is_copy: link.kind == LinkKind::Copy });
         jobs.extend(
             app.store.file(&file.path)?.map(|(indexed, _)| (file.clone(), indexed, origin.unwrap_or_default())),

@@ -9,7 +9,6 @@ use uuid::Uuid;
 
 use crate::actions::{self, Outcome};
 use crate::app::App;
-use crate::format::shell_word;
 use crate::memory::Plan;
 use crate::session::Session;
 use crate::store::Route;
@@ -57,6 +56,10 @@ fn remove_abandoned_drafts(folder: &Path) {
 
 /// The client finds a session only from its project's folder.
 pub fn resume_command(project: &str, session: &str) -> String {
-    let resume = format!("claude --resume {}", shell_word(session));
-    if project.is_empty() { resume } else { format!("cd {} && {resume}", shell_word(project)) }
+    // Only a NUL cannot be quoted, and no folder's name has one.
+    let resume = shlex::try_join(["claude", "--resume", session]).unwrap_or_default();
+    match shlex::try_quote(project) {
+        Ok(folder) if !project.is_empty() => format!("cd {folder} && {resume}"),
+        _ => resume,
+    }
 }

@@ -64,5 +64,5 @@ fn row(fact: &Fact) -> Vec<String> {
         .as_ref()
         .zip(fact.turn)
         .map(|(session, turn)| format!("{} turn {turn}", format::short_id(session)));
-    vec![fact.id.to_string(), format::variant_name(&fact.author), source.unwrap_or_default(), fact.text.clone()]
+    vec![fact.id.to_string(), fact.author.to_string(), source.unwrap_or_default(), fact.text.clone()]
 }

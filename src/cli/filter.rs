@@ -70,9 +70,9 @@ fn project(ledger: &Ledger, name: &str) -> Result<String> {
 /// The ledger also knows the sessions whose transcripts are gone.
 fn sessions(app: &App, ledger: &Ledger, prefix: &str) -> Result<Vec<String>> {
     let spent = ledger.runs().iter().map(|run| run.session.clone());
-    app.store.chain(
-        &session::by_prefix(spent, prefix, "session").or_else(|error| session::find_id(app, prefix).or(Err(error)))?,
-    )
+    let id =
+        session::by_prefix(spent, prefix, "session").or_else(|error| session::find_id(app, prefix).or(Err(error)))?;
+    Ok(app.store.lineage(&id)?.sessions())
 }
 
 fn day(text: &str) -> Result<NaiveDate, String> {

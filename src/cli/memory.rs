@@ -25,8 +25,8 @@ impl Args {
 }
 
 fn describe(memory: &Overview) -> String {
-    let chain: Vec<&str> = memory.chain.iter().rev().map(|id| format::short_id(id)).collect();
-    let mut text = format!("Sessions: {}\nL1: {}\n", chain.join(" → "), format::count(memory.lines.len(), "line"));
+    let lineage: Vec<&str> = memory.lineage.iter().rev().map(|id| format::short_id(id)).collect();
+    let mut text = format!("Sessions: {}\nL1: {}\n", lineage.join(" → "), format::count(memory.lines.len(), "line"));
     for line in &memory.lines {
         let _ = writeln!(text, "{:>5}. {}", line.turn, line.text);
     }

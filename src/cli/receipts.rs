@@ -34,9 +34,9 @@ fn row(receipt: &Receipt) -> Vec<String> {
         |saving: i64| format!("{}{}", if saving < 0 { '+' } else { '-' }, format::tokens(saving.unsigned_abs()));
     vec![
         format::local_time(receipt.time),
-        format::variant_name(&receipt.verb) + if receipt.automatic { " (autopilot)" } else { "" },
-        format::variant_name(&receipt.route),
-        format::variant_name(&receipt.state),
+        receipt.verb.to_string() + if receipt.automatic { " (autopilot)" } else { "" },
+        receipt.route.to_string(),
+        receipt.state.to_string(),
         receipt.items.len().to_string(),
         format!("~{}", change(receipt.tokens_before as i64 - receipt.tokens_after as i64)),
         receipt.measured_saving.map_or_else(|| "not yet".to_owned(), change),

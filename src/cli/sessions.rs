@@ -37,7 +37,7 @@ struct Line<'a> {
     window_source: WindowSource,
     compacts_at: u64,
     last_activity: Millis,
-    copy_of: &'a [String],
+    copy_of: Vec<&'a String>,
     #[serde(skip)]
     percent: u64,
 }
@@ -55,7 +55,7 @@ impl Args {
             (sessions.par_iter_mut().filter(|summary| summary.digest.changed_since_request), &app.setup);
         changed.for_each(|summary| {
             // Only a copy needs the store, to find its originals.
-            let loaded = match summary.earlier.is_empty() {
+            let loaded = match !summary.lineage.is_copy() {
                 true => Session::load_alone(&summary.indexed),
                 false => App::open(setup.clone()).and_then(|app| Session::load(&app, &summary.indexed)),
             };
@@ -86,7 +86,7 @@ fn line(session: &Summary) -> Line<'_> {
         window_source: session.window.source,
         compacts_at: session.window.compacts_at,
         last_activity: session.digest.last_activity,
-        copy_of: &session.earlier,
+        copy_of: session.lineage.originals().collect(),
         percent: session.window.percent(session.context_tokens()),
     }
 }
@@ -98,7 +98,7 @@ fn table(lines: &[Line]) -> String {
             format::short_id(line.id).to_owned(),
             one_line(format::project_name(line.project), 20),
             ModelName::short(line.model),
-            format!("{} {}", format::variant_name(&line.state), format::span(now - line.last_activity)),
+            format!("{} {}", line.state, format::span(now - line.last_activity)),
             line.turns.to_string(),
             format::tokens(line.context_tokens),
             format!("~{}", format::tokens(line.next_tokens)),

@@ -10,8 +10,9 @@ const PACE_TURNS: usize = 10;
 /// Less than this is the tail of a context, which is often written twice.
 const SMALLEST_REBUILD: u64 = 2_000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum RebuildCause {
     /// The session was idle for longer than its cache lives.
     Expired,

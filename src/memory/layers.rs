@@ -10,8 +10,9 @@ use crate::transcript::open_todos;
 pub(super) const OPEN: &str = "<throughline-memory>";
 pub(super) const CLOSE: &str = "</throughline-memory>";
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Strategy {
     /// A line for each old turn, and the words of the recent ones
     #[default]

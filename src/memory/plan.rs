@@ -10,8 +10,9 @@ use crate::context::{Conversation, Item, Part};
 use crate::model::{Block, ItemId, Kind, Millis};
 use crate::transcript::Piece;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Verb {
     Evict,
     Compact,

@@ -2,12 +2,14 @@
 
 mod block;
 pub mod clock;
+mod context_id;
 mod item_id;
 mod text;
 mod usage;
 
 pub use block::{Block, Content, Kind, ToolRef};
 pub use clock::Millis;
+pub use context_id::ContextId;
 pub use item_id::ItemId;
 pub use text::one_line;
 pub use usage::{Charge, Usage};

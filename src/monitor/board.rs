@@ -10,29 +10,16 @@ use crate::actions::{autopilot, handoff};
 use crate::app::App;
 use crate::claude::live::{self, Queued};
 use crate::context::{Conversation, Finding, Rebuild};
-use crate::model::ItemId;
 use crate::model::clock::{self, MINUTE};
+use crate::model::{ContextId, ItemId};
 use crate::session::reported::FolderQuota;
 use crate::session::{self, Session, Summary};
 use crate::store::IndexedFile;
 
-/// A session, or one of its subagents.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Target {
-    pub session: String,
-    pub agent: Option<String>,
-}
-
-impl Target {
-    pub fn session(id: &str) -> Self {
-        Self { session: id.to_owned(), agent: None }
-    }
-}
-
 /// What the user is looking at. Only that and the live sessions are read in depth.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Focus {
-    pub open: Option<Target>,
+    pub open: Option<ContextId>,
     /// The sessions whose bars are on the screen.
     pub visible: Vec<String>,
     /// Picks the ended sessions to list, from all history.
@@ -63,7 +50,7 @@ pub struct Row {
 impl Row {
     pub(super) fn new(app: &App, summary: Summary) -> Result<Self> {
         let (indexed, id) = (&summary.indexed, summary.id());
-        let is_running = summary.is_live() && indexed.file.agent.is_none();
+        let is_running = summary.is_live() && indexed.context().is_main();
         let lacks_mod = is_running && !live::is_listening(app, indexed);
         let copy = lacks_mod.then(|| session::newest_copy(app, indexed.clone())).transpose()?;
         let agents = if is_running { app.store.subagents(id)? } else { Vec::new() };
@@ -89,7 +76,7 @@ pub(super) fn is_at_work(agent: &IndexedFile) -> bool {
 /// A session in depth. If its work has moved to a copy, this is the copy.
 #[derive(Debug)]
 pub struct Opened {
-    pub target: Target,
+    pub target: ContextId,
     pub row: Row,
     pub session: Arc<Session>,
     /// In the coming request.

@@ -16,19 +16,20 @@ use std::sync::{Arc, mpsc};
 
 use anyhow::Result;
 
-pub use board::{Board, Focus, Opened, Row, Target};
+pub use board::{Board, Focus, Opened, Row};
 pub use tracker::Tracker;
 pub use watch::probe;
 
 use crate::app::App;
 use crate::index::ingest;
+use crate::model::ContextId;
 use live::Message;
 
 pub enum Update {
     Board(Board),
     Opened(Arc<Opened>),
     /// Why a session could not be opened.
-    NotOpened(Target, String),
+    NotOpened(ContextId, String),
     Scanning(ingest::Progress),
     Scanned(ingest::Problems),
     /// File events are not to be had, for this reason.

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::board::is_at_work;
-use super::{Board, Focus, Opened, Row, Target, Update};
+use super::{Board, Focus, Opened, Row, Update};
+use crate::actions;
 use crate::app::App;
+use crate::model::ContextId;
 use crate::model::ItemId;
 use crate::session::{self, Clients, Session, State, Summary, reported};
 use crate::store::{IndexedFile, Receipt};
@@ -111,7 +113,7 @@ impl Tracker {
     }
 
     /// None while it is being loaded, and if it has not changed.
-    fn open(&mut self, app: &App, target: &Target) -> Result<Option<Arc<Opened>>> {
+    fn open(&mut self, app: &App, target: &ContextId) -> Result<Option<Arc<Opened>>> {
         let indexed = self.resolve(app, target)?.context("This session's transcript is gone.")?;
         let mut summary = self.summarise(app, indexed)?;
         self.add_detail(app, &mut summary)?;
@@ -124,7 +126,7 @@ impl Tracker {
             return Ok(None);
         };
         let mut agents = Vec::new();
-        for agent in if target.agent.is_none() { session::known_subagents(app, summary.id())? } else { Vec::new() } {
+        for agent in if target.is_main() { session::known_subagents(app, summary.id())? } else { Vec::new() } {
             let mut agent = self.summarise(app, agent)?;
             if !self.add_detail(app, &mut agent)? && agent.is_live() {
                 self.want(&agent.indexed);
@@ -155,8 +157,8 @@ impl Tracker {
         self.focus = focus;
     }
 
-    fn resolve(&self, app: &App, target: &Target) -> Result<Option<IndexedFile>> {
-        if target.agent.is_some() {
+    fn resolve(&self, app: &App, target: &ContextId) -> Result<Option<IndexedFile>> {
+        if target.is_subagent() {
             return Ok(app.store.subagents(&target.session)?.into_iter().find(|file| file.file.agent == target.agent));
         }
         match session::find_exact(app, &target.session)? {
@@ -167,7 +169,7 @@ impl Tracker {
 
     fn summarise(&self, app: &App, indexed: IndexedFile) -> Result<Summary> {
         let mut summary = Summary::new(app, indexed, &self.clients)?;
-        if summary.indexed.file.agent.is_some() {
+        if summary.indexed.context().is_subagent() {
             summary.state =
                 if summary.is_live() && is_at_work(&summary.indexed) { State::Working } else { State::Ended };
         }
@@ -178,12 +180,13 @@ impl Tracker {
     fn add_detail(&mut self, app: &App, summary: &mut Summary) -> Result<bool> {
         let Some(tracked) = self.tracked.get_mut(&summary.indexed.file.path) else { return Ok(false) };
         let cursor = summary.indexed.digest.cursor;
-        let basis = Basis { cursor, receipts: app.store.receipts(Some(summary.id()))?, pins: self.pins.clone() };
+        let basis =
+            Basis { cursor, receipts: app.store.receipts(&summary.indexed.context())?, pins: self.pins.clone() };
         let mut is_current = tracked.detailed.as_ref().is_some_and(|(known, _)| *known == basis);
         if let Some(session) = tracked.session.as_mut().filter(|_| !is_current) {
             match Arc::make_mut(session).update(app, &summary.indexed) {
                 Ok(()) => {
-                    summary.add_detail(app, session)?;
+                    actions::add_detail(app, summary, session)?;
                     (tracked.detailed, is_current) = (Some((basis, summary.clone())), true);
                 }
                 Err(error) => {

@@ -38,7 +38,9 @@ pub enum Scope {
 impl Scope {
     fn resolve(&self, app: &App) -> Result<Within> {
         Ok(match self {
-            Self::Session(id) => Within::Sessions([app.store.chain(id)?, app.store.descendants(id)?].concat()),
+            Self::Session(id) => {
+                Within::Sessions([app.store.lineage(id)?.sessions(), app.store.descendants(id)?].concat())
+            }
             Self::Project(project) => Within::Project(project.clone()),
             Self::Everything => Within::Everything,
         })

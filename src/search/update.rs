@@ -13,6 +13,7 @@ use super::transcript::{Batch, Job};
 use super::{Scope, kept};
 use crate::app::App;
 use crate::index::ingest::{self, Problems, Progress};
+use crate::model::ContextId;
 use crate::model::Millis;
 use crate::store::search::{Index, Origin, Position, Source, Within};
 
@@ -119,7 +120,10 @@ impl Update<'_> {
         if !self.within.holds(&source) {
             return Ok(None);
         }
-        let link = store.ancestry(&source.session)?.into_iter().next().filter(|_| file.agent.is_none());
+        let link = store
+            .lineage_of(&ContextId { session: source.session.clone(), agent: file.agent.clone() })?
+            .origin()
+            .cloned();
         let (position, forgotten) = (self.index.position(&source)?, self.forgotten_before(&source));
         Ok(Some(Job { source, file, size, position, link, forgotten }))
     }

@@ -8,7 +8,6 @@ use serde_json::Value;
 use crate::actions::spending;
 use crate::app::{App, real_path};
 use crate::context::Window;
-use crate::format;
 use crate::index::ingest;
 use crate::session::reported::{self, Figures, FolderQuota};
 use crate::session::{Clients, Summary};
@@ -34,7 +33,7 @@ pub fn read(app: &App, input: &Value) -> Result<Status> {
         .or(app.paths.claude_dirs.first())
         .context("there is no Claude Code folder")?;
     let reading = |limit: Limit| {
-        let given = &input["rate_limits"][format::variant_name(&limit)];
+        let given = &input["rate_limits"][limit.to_string()];
         Some(Reading {
             limit,
             percent: given["used_percentage"].as_f64()?,

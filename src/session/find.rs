@@ -103,7 +103,8 @@ pub fn subagents(app: &App, session: &IndexedFile) -> Result<Vec<IndexedFile>> {
 
 /// Those of a session and of the originals that it is a copy of, as the index has them.
 pub fn known_subagents(app: &App, session: &str) -> Result<Vec<IndexedFile>> {
-    Ok(app.store.line(session)?.iter().rev().map(|id| app.store.subagents(id)).collect::<Result<Vec<_>>>()?.concat())
+    let sessions = app.store.lineage(session)?.session_and_originals();
+    Ok(sessions.iter().rev().map(|id| app.store.subagents(id)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Where the work of `session` goes on: in its newest copy, unless it has itself been used since.

@@ -20,7 +20,7 @@ const MEMORY_LINES: usize = 200;
 
 /// Empty for a subagent, since some kinds get none, and for a client that records them.
 pub(super) fn on_disk(indexed: &IndexedFile) -> Vec<Block> {
-    if indexed.file.agent.is_some() || indexed.digest.client_version.as_deref().is_none_or(records_all_it_sends) {
+    if indexed.context().is_subagent() || indexed.digest.client_version.as_deref().is_none_or(records_all_it_sends) {
         return Vec::new();
     }
     let mut files = Files::default();

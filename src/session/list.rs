@@ -18,7 +18,7 @@ pub fn recent(app: &App, filter: &str, limit: usize) -> Result<Vec<IndexedFile>>
     for indexed in app.store.recent_sessions(&app.paths.claude_dirs, candidates)? {
         if files.len() < limit
             && matches(filter, &indexed.digest, [&indexed.session])
-            && (indexed.digest.has_spoken() || !app.store.ancestry(&indexed.session)?.is_empty())
+            && (indexed.digest.has_spoken() || app.store.lineage(&indexed.session)?.origin().is_some())
         {
             files.push(indexed);
         }
@@ -50,11 +50,11 @@ pub fn list(app: &App, clients: &Clients, recent: Vec<IndexedFile>) -> Result<Ve
     let is_waiting_copy = |session: &Summary| {
         !is_running(session.id())
             && session.indexed.digest.last_request.is_none()
-            && session.earlier.iter().any(|id| is_running(id))
+            && session.lineage.originals().any(|id| is_running(id))
     };
     sessions.retain(|session| {
         !is_waiting_copy(session)
-            && (session.digest.last_request.is_some() || session.is_live() || !session.earlier.is_empty())
+            && (session.digest.last_request.is_some() || session.is_live() || session.lineage.is_copy())
     });
     sessions.sort_by_key(|session| (!session.is_live(), Reverse(session.digest.last_activity)));
     Ok(sessions)

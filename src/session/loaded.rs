@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use super::{find_exact, instructions};
 use crate::app::App;
 use crate::context::{Conversation, Feed};
+use crate::model::ContextId;
 use crate::store::{IndexedFile, Link, LinkKind, Owner};
 use crate::transcript::{Body, Boundary, Cursor, Entry, TranscriptFile, read_entries};
 
@@ -29,15 +30,15 @@ impl Session {
     /// A copy is read after the transcripts that it was made from, as if they were one file with a
     /// rewrite in between. So turns keep their numbers, and items their measured sizes.
     pub fn load(app: &App, indexed: &IndexedFile) -> Result<Self> {
-        let links = if indexed.file.agent.is_none() { app.store.ancestry(&indexed.session)? } else { Vec::new() };
+        let lineage = app.store.lineage_of(&indexed.context())?;
         let mut originals = Vec::new();
-        for link in links.iter().take_while(|link| link.kind == LinkKind::Copy) {
+        for link in lineage.copy_links() {
             match find_exact(app, &link.parent)?.filter(|parent| parent.digest.cursor.offset >= link.parent_bytes) {
                 Some(parent) => originals.push((parent.file, link)),
                 None => break,
             }
         }
-        let oldest = links.get(originals.len());
+        let oldest = lineage.links.get(originals.len());
         let mut conversation = Conversation::after_turns(oldest.map_or(0, |link| link.turns_before));
         conversation.expect_instructions(instructions::on_disk(indexed));
         conversation.extend(oldest.filter(|link| link.kind == LinkKind::Copy).map(boundary));
@@ -98,8 +99,12 @@ impl Session {
         self.cursor.bad_lines
     }
 
+    pub fn context(&self) -> ContextId {
+        ContextId { session: self.id.clone(), agent: self.file.agent.clone() }
+    }
+
     pub fn owner(&self) -> Owner<'_> {
-        Owner { session: &self.id, project: &self.project }
+        Owner { session: &self.id, agent: self.file.agent.as_deref(), project: &self.project }
     }
 }
 

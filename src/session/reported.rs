@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::app::App;
 use crate::context::ModelName;
-use crate::format;
 use crate::model::{Millis, clock};
 use crate::spend::{Limit, Quota, QuotaLog, Reading};
 
@@ -113,5 +112,5 @@ fn quota_log(app: &App, root: &Path, limit: Limit) -> Result<QuotaLog> {
 }
 
 fn log_name(limit: Limit) -> String {
-    format!("quota_{}", format::variant_name(&limit))
+    format!("quota_{limit}")
 }

@@ -5,21 +5,21 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::{Session, find_exact};
-use crate::actions;
+use super::find_exact;
 use crate::app::App;
 use crate::context::{Composition, Evidence, Window};
 use crate::model::clock::{self, MINUTE};
 use crate::session::reported;
-use crate::store::{IndexedFile, LinkKind, Receipt};
+use crate::store::{IndexedFile, Lineage, Receipt};
 use crate::transcript::{Digest, RunningClient, running_clients};
 
 const WINDOW_SETTING: &str = "window";
 /// Where no client registers itself, a session counts as live for this long after its last record.
 const UNREGISTERED_LIFETIME: i64 = 5 * MINUTE;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum State {
     Working,
     Idle,
@@ -66,8 +66,7 @@ pub struct Summary {
     pub indexed: IndexedFile,
     /// The figures of the line of work: a copy that has made no request yet shows its original's.
     pub digest: Digest,
-    /// The originals that this session is a copy of, newest first.
-    pub earlier: Vec<String>,
+    pub lineage: Lineage,
     pub state: State,
     pub turns: u32,
     /// An estimate of the coming request.
@@ -91,11 +90,9 @@ pub struct Detail {
 
 impl Summary {
     pub fn new(app: &App, indexed: IndexedFile, clients: &Clients) -> Result<Self> {
-        let links = if indexed.file.agent.is_none() { app.store.ancestry(&indexed.session)? } else { Vec::new() };
-        let earlier: Vec<String> =
-            links.iter().take_while(|link| link.kind == LinkKind::Copy).map(|link| link.parent.clone()).collect();
+        let lineage = app.store.lineage_of(&indexed.context())?;
         let mut digest = indexed.digest.clone();
-        for original in &earlier {
+        for original in lineage.originals() {
             if digest.last_request.is_none()
                 && let Some(original) = find_exact(app, original)?
             {
@@ -103,36 +100,20 @@ impl Summary {
                 digest.changed_since_request = true;
             }
         }
-        digest.last_activity = indexed.digest.last_activity.max(links.first().map_or(0, |link| link.time));
+        digest.last_activity = indexed.digest.last_activity.max(lineage.origin().map_or(0, |link| link.time));
         // A copy's newest rows may be ours, and are no sign of a client.
         let is_unused_copy =
-            !earlier.is_empty() && indexed.digest.last_request.is_none() && clients.of(&indexed.session).is_none();
+            lineage.is_copy() && indexed.digest.last_request.is_none() && clients.of(&indexed.session).is_none();
         Ok(Self {
             state: if is_unused_copy { State::Ended } else { clients.state(&indexed) },
-            turns: links.first().map_or(0, |link| link.turns_before) + indexed.digest.turns,
+            turns: lineage.turns_before() + indexed.digest.turns,
             next_tokens: digest.usage.context() + digest.usage.output,
-            window: window(app, &indexed, &earlier, &digest)?,
+            window: window(app, &indexed, &lineage, &digest)?,
             detail: None,
             indexed,
             digest,
-            earlier,
+            lineage,
         })
-    }
-
-    /// Adds what only the conversation can tell, and brings the session's receipts up to date.
-    pub fn add_detail(&mut self, app: &App, session: &Session) -> Result<()> {
-        let conversation = &session.conversation;
-        let eviction = actions::prepare(app, session, &actions::Action::evict())?;
-        self.turns = conversation.turn_count();
-        self.next_tokens = conversation.next_tokens();
-        self.detail = Some(Detail {
-            composition: conversation.requests.last().map(|request| request.composition).unwrap_or_default(),
-            next_composition: conversation.next_composition(),
-            evictable: eviction.tokens_before.saturating_sub(eviction.tokens_after),
-            unchanged_by_eviction: eviction.unchanged_tokens,
-            last_receipt: if session.file.agent.is_none() { actions::receipts(app, session)?.pop() } else { None },
-        });
-        Ok(())
     }
 
     pub fn id(&self) -> &str {
@@ -163,7 +144,7 @@ impl Summary {
     }
 }
 
-fn window(app: &App, indexed: &IndexedFile, earlier: &[String], digest: &Digest) -> Result<Window> {
+fn window(app: &App, indexed: &IndexedFile, lineage: &Lineage, digest: &Digest) -> Result<Window> {
     let model = digest.model.as_deref().unwrap_or_default();
     let mut evidence = Evidence {
         model,
@@ -172,8 +153,8 @@ fn window(app: &App, indexed: &IndexedFile, earlier: &[String], digest: &Digest)
         peak_context: digest.peak_context,
         ..Evidence::default()
     };
-    if indexed.file.agent.is_none() {
-        for session in [&indexed.session].into_iter().chain(earlier) {
+    if indexed.context().is_main() {
+        for session in &lineage.session_and_originals() {
             evidence.set_by_user = evidence.set_by_user.or(app.store.setting(session, WINDOW_SETTING)?);
         }
         if let Some(reported) = reported::window(app, &indexed.session, model)? {

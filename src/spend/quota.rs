@@ -10,8 +10,9 @@ use crate::model::clock::{DAY, HOUR, MINUTE};
 /// Reset times this close are those of one window.
 const SAME_RESET: Millis = 10 * MINUTE;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Limit {
     FiveHour,
     SevenDay,
@@ -22,7 +23,7 @@ impl Limit {
 
     /// From the client's name for it. It has others, which we don't show.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|limit| format::variant_name(limit) == name)
+        name.parse().ok()
     }
 
     pub fn label(self) -> &'static str {

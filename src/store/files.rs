@@ -9,6 +9,7 @@ use rusqlite::{Row, ToSql, params, params_from_iter};
 
 use super::Store;
 use super::columns::{Json, count};
+use crate::model::ContextId;
 use crate::transcript::{Digest, Found, Spent, TranscriptFile};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -17,6 +18,12 @@ pub struct IndexedFile {
     /// For a subagent, its parent.
     pub session: String,
     pub digest: Digest,
+}
+
+impl IndexedFile {
+    pub fn context(&self) -> ContextId {
+        ContextId { session: self.session.clone(), agent: self.file.agent.clone() }
+    }
 }
 
 /// What a file looked like when it was last read.

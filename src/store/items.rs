@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::params;
 
 use super::Store;
-use super::columns::{Json, Name, count};
+use super::columns::{Json, Name, agent_column, count};
 use crate::memory::Saved;
 use crate::model::{Block, Content, ItemId, Kind, ToolRef};
 
@@ -17,6 +17,7 @@ const ZSTD_LEVEL: i32 = 1;
 #[derive(Debug, Clone, Copy)]
 pub struct Owner<'a> {
     pub session: &'a str,
+    pub agent: Option<&'a str>,
     pub project: &'a str,
 }
 
@@ -59,10 +60,11 @@ impl Store {
             }
             let Block { kind, label, tool, .. } = &*item.block;
             self.execute(
-                "INSERT OR IGNORE INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+                "INSERT OR IGNORE INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
                 params![
                     item.id,
                     owner.session,
+                    agent_column(owner.agent),
                     owner.project,
                     item.turn,
                     item.time,
@@ -87,7 +89,7 @@ impl Store {
         ids.iter().filter_map(|id| self.item(*id, None).transpose()).map(|item| Ok(item?.saved)).collect()
     }
 
-    /// Everything stored for a session, oldest first.
+    /// Everything stored for a session and its subagents, oldest first.
     pub fn listed_items(&self, session: &str) -> Result<Vec<Listed>> {
         self.all(
             "SELECT id, kind, turn, label, tokens FROM items WHERE session = ?1 ORDER BY time, rowid",

@@ -5,34 +5,45 @@ use std::collections::HashMap;
 use anyhow::Result;
 use rusqlite::params;
 
-use super::columns::{Json, Name, count};
+use super::columns::{Json, Name, agent_column, count};
 use super::{Owner, Store};
 use crate::memory::{Fact, PastTurn};
-use crate::model::{ItemId, Millis};
+use crate::model::{ContextId, ItemId, Millis};
 
 impl Store {
     /// Stores the turns whose items are loaded, with those items.
     pub fn save_turns(&self, owner: Owner, turns: &[PastTurn]) -> Result<()> {
+        let agent = agent_column(owner.agent);
         for turn in turns.iter().filter(|turn| !turn.items.is_empty()) {
             let known: Vec<Json<Vec<ItemId>>> = self.all(
-                "SELECT items FROM turns WHERE session = ?1 AND number = ?2",
-                params![owner.session, turn.number],
+                "SELECT items FROM turns WHERE session = ?1 AND agent = ?2 AND number = ?3",
+                params![owner.session, agent, turn.number],
                 |row| row.get(0),
             )?;
             if known.first().is_none_or(|known| known.0 != turn.item_ids) {
                 self.save_items(owner, &turn.items)?;
             }
             self.execute(
-                "INSERT OR REPLACE INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-                params![owner.session, turn.number, turn.key, turn.time, turn.rewound, turn.line, Json(&turn.item_ids)],
+                "INSERT OR REPLACE INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                params![
+                    owner.session,
+                    agent,
+                    turn.number,
+                    turn.key,
+                    turn.time,
+                    turn.rewound,
+                    turn.line,
+                    Json(&turn.item_ids)
+                ],
             )?;
         }
         Ok(())
     }
 
     /// Oldest first, without their items' content.
-    pub fn turns(&self, session: &str) -> Result<Vec<PastTurn>> {
-        self.all("SELECT * FROM turns WHERE session = ?1 ORDER BY number", [session], |row| {
+    pub fn turns(&self, context: &ContextId) -> Result<Vec<PastTurn>> {
+        let sql = "SELECT * FROM turns WHERE session = ?1 AND agent = ?2 ORDER BY number";
+        self.all(sql, [&context.session, agent_column(context.agent.as_deref())], |row| {
             Ok(PastTurn {
                 number: row.get("number")?,
                 key: row.get("key")?,

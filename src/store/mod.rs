@@ -6,7 +6,7 @@ mod files;
 pub mod forget;
 mod items;
 mod ledger;
-mod links;
+mod lineage;
 mod memory;
 mod open;
 mod receipts;
@@ -20,7 +20,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 pub use files::{IndexedFile, Stamp};
 pub use items::{Listed, Owner, StoredItem};
 pub use ledger::LedgerRun;
-pub use links::{Link, LinkKind};
+pub use lineage::{Lineage, Link, LinkKind};
 pub use open::{FILE_NAME, create_private_dir};
 pub use receipts::{Receipt, ReceiptState, Route};
 

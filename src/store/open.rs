@@ -13,7 +13,7 @@ use super::Store;
 pub const FILE_NAME: &str = "store.db";
 pub(super) const INDEX: &str = include_str!("index.sql");
 /// Only ever added to. `user_version` counts those that have run.
-const MIGRATIONS: [&str; 1] = [concat!(include_str!("index.sql"), include_str!("schema.sql"))];
+const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Store {

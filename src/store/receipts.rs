@@ -5,12 +5,13 @@ use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::columns::{Json, Name, count};
+use super::columns::{Json, Name, agent_column, context, count};
 use crate::memory::Verb;
-use crate::model::{ItemId, Millis};
+use crate::model::{ContextId, ItemId, Millis};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Route {
     /// Applied in the running client.
     Live,
@@ -22,8 +23,9 @@ pub enum Route {
     None,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum ReceiptState {
     /// The content is stored, and the context may or may not have changed.
     Pending,
@@ -35,8 +37,9 @@ pub enum ReceiptState {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Receipt {
     pub id: i64,
-    /// The session to go on with.
-    pub session: String,
+    /// The context to go on with.
+    #[serde(flatten)]
+    pub context: ContextId,
     pub verb: Verb,
     pub route: Route,
     pub state: ReceiptState,
@@ -59,7 +62,7 @@ pub struct Receipt {
 fn read_receipt(row: &Row) -> rusqlite::Result<Receipt> {
     Ok(Receipt {
         id: row.get("id")?,
-        session: row.get("session")?,
+        context: context(row)?,
         verb: row.get::<_, Name<_>>("verb")?.0,
         route: row.get::<_, Name<_>>("route")?.0,
         state: row.get::<_, Name<_>>("state")?.0,
@@ -78,9 +81,9 @@ impl Store {
     /// Returns the new receipt's id; `receipt.id` is not used.
     pub fn add_receipt(&self, receipt: &Receipt) -> Result<i64> {
         self.execute(
-            "INSERT INTO receipts VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9, ?10, ?11)",
+            "INSERT INTO receipts VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9, ?10, ?11, ?12)",
             params![
-                receipt.session,
+                receipt.context.session,
                 Name(receipt.verb),
                 Name(receipt.route),
                 Name(receipt.state),
@@ -90,7 +93,8 @@ impl Store {
                 receipt.tokens_after as i64,
                 Json(&receipt.items),
                 Json(&receipt.snapshot),
-                receipt.undoes
+                receipt.undoes,
+                agent_column(receipt.context.agent.as_deref())
             ],
         )?;
         Ok(self.db.last_insert_rowid())
@@ -101,12 +105,15 @@ impl Store {
         self.execute("UPDATE receipts SET state = 'undone' WHERE id = ?1", [id]).map(drop)
     }
 
-    /// One session's, or everyone's, oldest first.
-    pub fn receipts(&self, session: Option<&str>) -> Result<Vec<Receipt>> {
-        match session {
-            Some(session) => self.all("SELECT * FROM receipts WHERE session = ?1 ORDER BY id", [session], read_receipt),
-            None => self.all("SELECT * FROM receipts ORDER BY id", [], read_receipt),
-        }
+    /// Oldest first.
+    pub fn receipts(&self, context: &ContextId) -> Result<Vec<Receipt>> {
+        let sql = "SELECT * FROM receipts WHERE session = ?1 AND agent = ?2 ORDER BY id";
+        self.all(sql, [&context.session, agent_column(context.agent.as_deref())], read_receipt)
+    }
+
+    /// Oldest first.
+    pub fn all_receipts(&self) -> Result<Vec<Receipt>> {
+        self.all("SELECT * FROM receipts ORDER BY id", [], read_receipt)
     }
 
     /// Closes a pending receipt. An applied undo also closes the receipt that it undoes.

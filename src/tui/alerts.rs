@@ -65,7 +65,7 @@ impl Alerts {
             let Some(detail) = &summary.detail else { continue };
             let receipt = detail.last_receipt.as_ref();
             let stage = receipt.map(|receipt| (receipt.id, receipt.state, receipt.measured_saving.is_some()));
-            let line = summary.earlier.last().map_or(summary.id(), String::as_str);
+            let line = summary.lineage.originals().next_back().map_or(summary.id(), String::as_str);
             let known = self.receipts.entry(line.to_owned()).or_insert(stage);
             let Some(receipt) = receipt.filter(|receipt| known.is_none_or(|(id, ..)| id <= receipt.id)) else {
                 continue;
@@ -98,7 +98,7 @@ pub fn describe_receipt(receipt: &Receipt) -> Option<String> {
     let should_shrink = matches!(receipt.verb, Verb::Evict | Verb::Compact);
     Some(match (receipt.state, receipt.measured_saving) {
         (ReceiptState::Pending | ReceiptState::Undone, _) => return None,
-        (ReceiptState::Failed, _) => format!("Could not {}; nothing changed", format::variant_name(&receipt.verb)),
+        (ReceiptState::Failed, _) => format!("Could not {}; nothing changed", receipt.verb),
         (_, Some(saving)) if (saving > 0) != should_shrink => format!("{done} nothing, measured"),
         (_, Some(saving)) => format!("{done} {}, measured", format::tokens(saving.unsigned_abs())),
         (_, None) => format!("{done} ~{}", format::tokens(receipt.tokens_before.abs_diff(receipt.tokens_after))),

@@ -11,8 +11,7 @@ use super::world::{Standing, standings};
 use crate::actions::Action;
 use crate::claude::copy::resume_command;
 use crate::memory;
-use crate::model::ItemId;
-use crate::monitor::Target;
+use crate::model::{ContextId, ItemId};
 
 impl Model {
     pub(super) fn obey(&mut self, command: Command) -> Option<Effect> {
@@ -88,7 +87,7 @@ impl Model {
 
     fn on_session(&mut self, command: Command) -> Option<Step> {
         let target = self.screen().target()?;
-        if target.agent.is_some() {
+        if target.is_subagent() {
             return Some(not_for_subagents());
         }
         let opened = self.world.opened(&target).map(|opened| &opened.row);
@@ -114,7 +113,7 @@ impl Model {
 
     fn on_items(&mut self, command: Command) -> Option<Step> {
         let target = self.screen().target()?;
-        if target.agent.is_some() {
+        if target.is_subagent() {
             return Some(not_for_subagents());
         }
         if command == Command::Evict {
@@ -168,7 +167,7 @@ impl Model {
         })
     }
 
-    fn session_of(&self, target: &Target) -> String {
+    fn session_of(&self, target: &ContextId) -> String {
         self.world.opened(target).map_or(target.session.as_str(), |opened| opened.row.summary.id()).to_owned()
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::app::Setup;
 use crate::index::ingest::{Problems, Progress};
 use crate::memory::{self, Selection};
-use crate::model::{ItemId, Kind, Millis};
-use crate::monitor::{Board, Opened, Row, Target};
+use crate::model::{ContextId, ItemId, Kind, Millis};
+use crate::monitor::{Board, Opened, Row};
 
 pub struct World {
     pub setup: Arc<Setup>,
@@ -40,10 +40,10 @@ impl World {
         let rows = || self.rows().iter();
         rows()
             .find(|row| row.summary.id() == id)
-            .or_else(|| rows().find(|row| row.summary.earlier.iter().any(|it| it == id)))
+            .or_else(|| rows().find(|row| row.summary.lineage.originals().any(|it| it == id)))
     }
 
-    pub fn opened(&self, target: &Target) -> Option<&Arc<Opened>> {
+    pub fn opened(&self, target: &ContextId) -> Option<&Arc<Opened>> {
         self.opened.iter().find(|opened| opened.target == *target)
     }
 }
@@ -51,7 +51,7 @@ impl World {
 /// The items picked for eviction, all of one session.
 #[derive(Debug, Default)]
 pub struct Marks {
-    pub target: Option<Target>,
+    pub target: Option<ContextId>,
     pub items: HashSet<ItemId>,
     /// What evicting them would free, as the planner has it.
     pub saving: u64,
@@ -78,7 +78,7 @@ impl Marks {
         }
     }
 
-    pub fn of(&self, target: &Target) -> Option<&HashSet<ItemId>> {
+    pub fn of(&self, target: &ContextId) -> Option<&HashSet<ItemId>> {
         (self.target.as_ref() == Some(target) && !self.items.is_empty()).then_some(&self.items)
     }
 }

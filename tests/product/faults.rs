@@ -97,7 +97,7 @@ fn a_killed_handoff_is_inherited_whole_or_still_armed() {
         arm,
         |sandbox| start_hook(sandbox, 7, "UserPromptSubmit", "heir"),
         |sandbox| {
-            let inherited = sandbox.app().store.turns("heir").unwrap().len();
+            let inherited = sandbox.app().store.turns(&throughline_top::model::ContextId::main("heir")).unwrap().len();
             let still_armed = hook(sandbox, 7, "UserPromptSubmit", "heir").is_some();
             assert_eq!(inherited, if still_armed { 0 } else { TURNS });
             assert!(sandbox.run(&["recall", "heir", "--turn", "1"]).contains(&file_body(1)));

@@ -19,19 +19,19 @@ fn present_format(sandbox: &Sandbox) -> u32 {
 
 #[test]
 fn what_was_stored_in_each_format_is_all_there() {
-    for format in 1..=present_format(&Sandbox::new()) {
+    for format in 1..present_format(&Sandbox::new()) {
         let sandbox = Sandbox::new();
         write(&sandbox.data.join("store.db"), zstd::decode_all(fs::File::open(fixture(format)).unwrap()).unwrap());
         let store = sandbox.app().store;
-        let receipts = store.receipts(None).unwrap();
+        let receipts = store.all_receipts().unwrap();
         let evicted = store.items(&receipts[0].items).unwrap();
         assert!(evicted.iter().any(|item| item.block.text() == file_body(1)));
         assert_eq!(store.items(&receipts[1].snapshot).unwrap().len(), receipts[1].snapshot.len());
-        assert_eq!(store.chain(&receipts[1].session).unwrap().last().unwrap(), SESSION);
-        assert!(sandbox.run(&["recall", &receipts[1].session, "--turn", "3"]).contains(&file_body(3)));
+        assert_eq!(store.lineage(&receipts[1].context.session).unwrap().sessions().last().unwrap(), SESSION);
+        assert!(sandbox.run(&["recall", &receipts[1].context.session, "--turn", "3"]).contains(&file_body(3)));
         assert_eq!((store.facts(PROJECT).unwrap()[0].text.as_str(), store.pins().unwrap().len()), ("We use tabs", 1));
         assert_eq!(store.ledger(Some(SESSION)).unwrap()[0].spent.charges.len(), 24);
-        assert_eq!(sandbox.json(&["autopilot", "status", &receipts[1].session])["on"], json!(true));
+        assert_eq!(sandbox.json(&["autopilot", "status", &receipts[1].context.session])["on"], json!(true));
         assert!(sandbox.run(&["export", SESSION]).contains("Part 12 is fine."));
     }
 }

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Integration, files};
 use crate::app::Paths;
-use crate::format::shell_word;
 
 const FILE_NAME: &str = "installed.json";
 
@@ -62,7 +61,8 @@ impl Invocation {
     }
 
     pub fn shell_line(&self, command: &str) -> String {
-        self.words(command).iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+        // Only a NUL cannot be quoted, and no path has one.
+        shlex::try_join(self.words(command).iter().map(String::as_str)).unwrap_or_default()
     }
 }
 

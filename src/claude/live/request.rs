@@ -34,7 +34,7 @@ pub enum Queued {
 
 /// Whether a running client holds this session and has the mod.
 pub fn is_listening(app: &App, session: &IndexedFile) -> bool {
-    session.file.agent.is_none() && listener(app, &session.session).is_some()
+    session.context().is_main() && listener(app, &session.session).is_some()
 }
 
 /// Waits for a change that the client has just applied to reach the transcript, so that an undo finds it.

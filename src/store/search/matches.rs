@@ -1,4 +1,4 @@
-//! Asking FTS5. Expressions come from [`crate::search`], which makes them of its own tokens alone.
+//! Asking FTS5. Expressions come from the `search` module, which makes them of its own tokens alone.
 
 use anyhow::Result;
 use rusqlite::{Connection, params};

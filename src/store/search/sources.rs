@@ -8,8 +8,9 @@ use super::Index;
 use crate::store::columns::{Json, Name};
 use crate::transcript::Cursor;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Origin {
     Transcript,
     /// A session's items that only the store still has.

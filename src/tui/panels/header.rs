@@ -47,7 +47,7 @@ fn trail(model: &Model, width: u16) -> Line<'static> {
 
 fn name(screen: &Screen, model: &Model) -> String {
     match screen {
-        Screen::Session(screen) if screen.target.agent.is_some() => "subagent",
+        Screen::Session(screen) if screen.target.is_subagent() => "subagent",
         Screen::Session(screen) => {
             let row = model.world.opened(&screen.target).map(|opened| &opened.row);
             row.map_or("session", |row| format::project_name(row.summary.project()))

@@ -41,6 +41,6 @@ fn about(layer: Layer, layers: &Layers) -> (&'static str, String) {
         Layer::Evicted => {
             ("L3", format!("~{} tokens in the store, for recall.", format::tokens(layers.evicted_tokens)))
         }
-        Layer::Chain => ("chain", "The sessions of this line of work, by their first turn.".to_owned()),
+        Layer::Lineage => ("chain", "The sessions of this line of work, by their first turn.".to_owned()),
     }
 }

@@ -77,9 +77,8 @@ fn under_cursor(opened: &Opened, index: usize, width: u16) -> Line<'static> {
         format::tokens(request.context()).bold(),
         left.map(|turns| format!("~{} left", format::count(turns as usize, "turn"))).unwrap_or_default().into(),
     ];
-    let rebuild = rebuild.map(|rebuild| {
-        format!("cache rebuilt: {}", format::variant_name(&rebuild.cause).replace('_', " ")).fg(WARNING)
-    });
+    let rebuild =
+        rebuild.map(|rebuild| format!("cache rebuilt: {}", rebuild.cause.to_string().replace('_', " ")).fg(WARNING));
     dotted(facts.into_iter().chain(marks).chain(rebuild).chain([format::local_time(request.time()).dim()]), width)
 }
 

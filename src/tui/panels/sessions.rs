@@ -5,7 +5,8 @@ use ratatui::style::{Style, Stylize};
 
 use super::{NARROW, growth, overview};
 use crate::format;
-use crate::monitor::{Row, Target};
+use crate::model::ContextId;
+use crate::monitor::Row;
 use crate::tui::paint::text::dotted;
 use crate::tui::paint::{Canvas, Cut};
 use crate::tui::screens::{Sessions, Sort};
@@ -14,7 +15,7 @@ use crate::tui::world::World;
 pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Sessions, world: &World) {
     if screen.sort != Sort::Activity || !screen.filter.is_empty() {
         let filter = if screen.filter.is_empty() { String::new() } else { format!("filter: {}", screen.filter) };
-        let sort = format!("by {}", format::variant_name(&screen.sort));
+        let sort = format!("by {}", screen.sort);
         canvas.line(area.cut_top(2), dotted([sort.dim(), filter.into()], area.width));
     }
     let Some(selected) = screen.cursor.selected().and_then(|id| world.row(id)) else {
@@ -64,7 +65,7 @@ fn detail(canvas: &mut Canvas, mut pane: Rect, row: &Row, world: &World) {
     canvas.line(title, format::shorten(summary.project(), title.width).bold());
     notes(canvas, &mut pane, row, NARROW, world);
     pane.cut_top(1);
-    let Some(opened) = world.opened(&Target::session(summary.id())) else { return };
+    let Some(opened) = world.opened(&ContextId::main(summary.id())) else { return };
     growth::draw(canvas, pane.cut_top((pane.height / 3).min(12)), opened, None);
     pane.cut_top(1);
     if let Some(detail) = &summary.detail {

@@ -29,7 +29,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, screen: &Strategies) {
             Some(Err(cause)) => canvas.line(gauge, cause.as_str().fg(BAD)),
             None => canvas.line(gauge, "planning…".dim()),
         }
-        canvas.line(title, Span::styled(format::variant_name(&strategy), style.bold()));
+        canvas.line(title, Span::styled(strategy.to_string(), style.bold()));
         canvas.paragraph(&mut area.cut_top(2), &about, Style::new().dim());
     });
 }

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 
 use super::{Screen, Step, Tabs, Turn};
-use crate::model::Millis;
 use crate::model::clock::DAY;
-use crate::monitor::Target;
+use crate::model::{ContextId, Millis};
 use crate::spend::{self, Cause, CauseKind, Drain, Filter};
 use crate::tui::cursor::Cursor;
 use crate::tui::work::Query;
@@ -81,7 +80,7 @@ impl Drains {
             return Some(Step::Stay);
         };
         Some(match &drain.lead {
-            Some(lead) => Step::Enter(Screen::Turn(Turn::leading_to(Target::session(&lead.session), lead.turn, None))),
+            Some(lead) => Step::Enter(Screen::Turn(Turn::leading_to(ContextId::main(&lead.session), lead.turn, None))),
             None => Step::Say("This row leads to no one turn.".to_owned()),
         })
     }

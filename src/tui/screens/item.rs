@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Step;
 use crate::context;
-use crate::monitor::Target;
+use crate::model::ContextId;
 use crate::tui::keys::{Command, Motion};
 use crate::tui::model::Purpose;
 use crate::tui::work::{Document, Query, Source};
@@ -13,7 +13,7 @@ use crate::tui::work::{Document, Query, Source};
 const LONGEST_COPY: usize = 512 << 10;
 
 pub struct Item {
-    pub target: Target,
+    pub target: ContextId,
     pub source: Source,
     pub document: Option<Document>,
     /// The first row on the screen holds this byte.
@@ -23,12 +23,12 @@ pub struct Item {
 }
 
 impl Item {
-    pub fn new(target: Target, source: Source) -> Self {
+    pub fn new(target: ContextId, source: Source) -> Self {
         Self { target, source, document: None, top: 0, needle: String::new(), found: None }
     }
 
     /// A stub shows what it stands for.
-    pub fn in_transcript(target: Target, item: &context::Item) -> Self {
+    pub fn in_transcript(target: ContextId, item: &context::Item) -> Self {
         Self::new(
             target,
             if item.evicted { Source::Stored(item.id) } else { Source::Item(item.id, item.block.clone()) },

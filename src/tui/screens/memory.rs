@@ -1,7 +1,7 @@
 //! A session's memory: the project's facts, the three layers, and the chain of sessions.
 
 use super::{Item, Screen, Session, Step, Tabs};
-use crate::monitor::Target;
+use crate::model::ContextId;
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::Command;
 use crate::tui::model::Purpose;
@@ -9,7 +9,7 @@ use crate::tui::work::{Change, Entry, Layers, Link, Source};
 use crate::tui::world::World;
 
 pub struct Memory {
-    pub target: Target,
+    pub target: ContextId,
     pub tabs: Tabs<Layer>,
     pub layers: Option<Layers>,
     pub cursor: Cursor<Link>,
@@ -22,12 +22,12 @@ pub enum Layer {
     Lines,
     Verbatim,
     Evicted,
-    Chain,
+    Lineage,
 }
 
 impl Memory {
-    pub fn new(target: Target) -> Self {
-        let tabs = Tabs::new(&[Layer::Facts, Layer::Lines, Layer::Verbatim, Layer::Evicted, Layer::Chain]);
+    pub fn new(target: ContextId) -> Self {
+        let tabs = Tabs::new(&[Layer::Facts, Layer::Lines, Layer::Verbatim, Layer::Evicted, Layer::Lineage]);
         Self { target, tabs, layers: None, cursor: Cursor::default(), deleted_facts: Vec::new() }
     }
 
@@ -37,7 +37,7 @@ impl Memory {
             Layer::Lines => &layers.lines,
             Layer::Verbatim => &layers.verbatim,
             Layer::Evicted => &layers.evicted,
-            Layer::Chain => &layers.chain,
+            Layer::Lineage => &layers.lineage,
         })
     }
 
@@ -58,12 +58,12 @@ impl Memory {
             );
         }
         let entry = self.entries(self.tabs.current()).get(self.cursor.place.index)?.clone();
-        let view = |source| Step::Enter(Screen::Item(Item::new(Target::session(&session.id), source)));
+        let view = |source| Step::Enter(Screen::Item(Item::new(ContextId::main(&session.id), source)));
         Some(match (command, &entry.link) {
             (Command::Open, Link::Fact(id)) => Step::Ask(Purpose::EditFact(*id), entry.text.clone()),
             (Command::Open, Link::Turn(number)) => view(Source::Turn(*number)),
             (Command::Open, Link::Item(id)) => view(Source::Stored(*id)),
-            (Command::Open, Link::Session(id)) => Step::Enter(Screen::Session(Session::new(Target::session(id)))),
+            (Command::Open, Link::Session(id)) => Step::Enter(Screen::Session(Session::new(ContextId::main(id)))),
             (Command::DeleteFact, Link::Fact(id)) => {
                 self.deleted_facts.push(entry.text.clone());
                 Step::Change(Change::DeleteFact { id: *id, text: entry.text })

@@ -29,8 +29,8 @@ use super::keys::{Command, Scope};
 use super::model::Purpose;
 use super::work::{Answer, Change, Query};
 use super::world::World;
-use crate::model::ItemId;
-use crate::monitor::{Opened, Target};
+use crate::model::{ContextId, ItemId};
+use crate::monitor::Opened;
 
 pub enum Screen {
     Sessions(Sessions),
@@ -77,9 +77,9 @@ impl Screen {
     }
 
     /// The session that the screen is about.
-    pub fn target(&self) -> Option<Target> {
+    pub fn target(&self) -> Option<ContextId> {
         match self {
-            Self::Sessions(list) => list.cursor.selected().map(|id| Target::session(id)),
+            Self::Sessions(list) => list.cursor.selected().map(|id| ContextId::main(id)),
             Self::Session(Session { target, .. })
             | Self::Turn(Turn { target, .. })
             | Self::Item(Item { target, .. })

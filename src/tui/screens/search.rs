@@ -3,7 +3,7 @@
 use tui_input::Input;
 
 use super::{Item, Screen, Step, Tabs, Turn};
-use crate::monitor::Target;
+use crate::model::ContextId;
 use crate::search::{Hit, Scope};
 use crate::tui::cursor::Place;
 use crate::tui::work::{Query, Source};
@@ -48,7 +48,7 @@ impl Search {
 
     pub(super) fn open(&self) -> Option<Step> {
         let hit = self.hits.get(self.place.index)?;
-        let target = Target { session: hit.session.clone(), agent: hit.agent.clone() };
+        let target = ContextId { session: hit.session.clone(), agent: hit.agent.clone() };
         Some(Step::Enter(match hit.turn {
             0 => Screen::Item(Item::new(target, Source::Stored(hit.id))),
             turn => Screen::Turn(Turn::leading_to(target, turn, Some(hit.id))),

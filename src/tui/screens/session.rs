@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::{Item, Screen, Step, Tabs, Turn};
 use crate::context::{Conversation, Finding, Rule};
-use crate::model::ItemId;
-use crate::monitor::{Opened, Target};
+use crate::model::{ContextId, ItemId};
+use crate::monitor::Opened;
 use crate::tui::cursor::{Cursor, Place};
 use crate::tui::keys::Command;
 use crate::tui::world::World;
 
 pub struct Session {
-    pub target: Target,
+    pub target: ContextId,
     pub tabs: Tabs<SessionTab>,
     /// The chart's cursor. None follows the newest request.
     pub request: Option<usize>,
@@ -30,7 +30,7 @@ pub enum SessionTab {
 }
 
 impl Session {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: ContextId) -> Self {
         let tabs = Tabs::new(&[SessionTab::Turns, SessionTab::Findings, SessionTab::Agents]);
         let (request, turns, findings, agents, seen) = Default::default();
         Self { target, tabs, request, turns, findings, agents, seen }
@@ -97,7 +97,7 @@ impl Session {
             }
             (Command::Open, SessionTab::Agents) => {
                 let agent = &opened.agents.get(self.agents.place.index)?.indexed;
-                Screen::Session(Self::new(Target { session: agent.session.clone(), agent: agent.file.agent.clone() }))
+                Screen::Session(Self::new(agent.context()))
             }
             _ => return None,
         };

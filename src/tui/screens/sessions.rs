@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::{Screen, Session, Step};
-use crate::monitor::{Row, Target};
+use crate::model::ContextId;
+use crate::monitor::Row;
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::Command;
 use crate::tui::model::Purpose;
@@ -24,8 +25,8 @@ pub struct Sessions {
     pub live_rows: usize,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
 pub enum Sort {
     #[default]
     Activity,
@@ -61,7 +62,7 @@ impl Sessions {
     pub(super) fn obey(&mut self, command: Command) -> Option<Step> {
         self.is_touched = true;
         Some(match command {
-            Command::Open => Step::Enter(Screen::Session(Session::new(Target::session(self.cursor.selected()?)))),
+            Command::Open => Step::Enter(Screen::Session(Session::new(ContextId::main(self.cursor.selected()?)))),
             Command::Filter => Step::Ask(Purpose::Filter, self.filter.clone()),
             Command::Sort => {
                 (self.sort, self.is_order_old) = (self.sort.next(), true);
@@ -73,7 +74,7 @@ impl Sessions {
 }
 
 fn matches(Row { summary, .. }: &Row, filter: &str) -> bool {
-    session::matches(filter, &summary.digest, summary.earlier.iter().chain([&summary.indexed.session]))
+    session::matches(filter, &summary.digest, summary.lineage.originals().chain([&summary.indexed.session]))
 }
 
 impl Sort {

@@ -2,7 +2,7 @@
 
 use super::{Drains, Screen, Session, Step, Tabs};
 use crate::format;
-use crate::monitor::Target;
+use crate::model::ContextId;
 use crate::spend::{Filter, Grouping, ReportRow};
 use crate::tui::cursor::Cursor;
 use crate::tui::work::Figures;
@@ -37,7 +37,7 @@ impl Spending {
         let row = self.rows()?.get(self.cursor.place.index)?;
         let drains = |name: &str, filter| Screen::Drains(Drains::within(name, filter));
         Some(Step::Enter(match self.tabs.current() {
-            Grouping::Session => Screen::Session(Session::new(Target::session(&row.key))),
+            Grouping::Session => Screen::Session(Session::new(ContextId::main(&row.key))),
             Grouping::Project => {
                 drains(format::project_name(&row.key), Filter { project: Some(row.key.clone()), ..Filter::default() })
             }

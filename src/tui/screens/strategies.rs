@@ -3,20 +3,20 @@
 use super::Step;
 use crate::actions::Action;
 use crate::memory::Strategy;
-use crate::monitor::Target;
+use crate::model::ContextId;
 use crate::tui::cursor::Cursor;
 use crate::tui::work::{Change, Preview};
 use crate::tui::world::World;
 
 pub struct Strategies {
-    pub target: Target,
+    pub target: ContextId,
     pub cursor: Cursor<Strategy>,
     /// In the order of the cursor's keys. Empty until they have been planned.
     pub previews: Vec<Result<Preview, String>>,
 }
 
 impl Strategies {
-    pub fn new(target: Target, world: &World) -> Self {
+    pub fn new(target: ContextId, world: &World) -> Self {
         let mut cursor = Cursor::default();
         cursor.set_keys(Strategy::ALL.to_vec());
         cursor.select(&world.setup.config.memory.strategy);

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use super::{Item, Screen, Step, Switch, Tabs};
 use crate::context::{Category, Composition, Conversation, Leaf, MarkKind, Node, NodeId, Order, Tokens};
-use crate::model::{ItemId, Millis};
-use crate::monitor::{Opened, Target};
+use crate::model::{ContextId, ItemId, Millis};
+use crate::monitor::Opened;
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::Command;
 use crate::tui::work::Source;
 use crate::tui::world::{Standing, World, standings};
 
 pub struct Turn {
-    pub target: Target,
+    pub target: ContextId,
     pub number: u32,
     /// None for the turn's last.
     request: Option<usize>,
@@ -54,7 +54,7 @@ pub struct TreeRow {
 
 impl Turn {
     /// What the turn added, with `item` selected.
-    pub fn leading_to(target: Target, number: u32, item: Option<ItemId>) -> Self {
+    pub fn leading_to(target: ContextId, number: u32, item: Option<ItemId>) -> Self {
         let mut tabs = Tabs::new(&[TurnTab::Context, TurnTab::Added, TurnTab::Next]);
         tabs.select(1);
         let (request, order, cursor, rows, composition, standings, tree, unfolded, seen) = Default::default();
@@ -75,7 +75,7 @@ impl Turn {
         }
     }
 
-    pub fn of_request(target: Target, conversation: &Conversation, request: usize) -> Self {
+    pub fn of_request(target: ContextId, conversation: &Conversation, request: usize) -> Self {
         let mut turn = Self::leading_to(target, conversation.requests[request].turn, None);
         let is_rewritten = request + 1 == conversation.requests.len()
             && conversation.marks.last().is_some_and(|mark| mark.kind == MarkKind::Rewrite && mark.request > request);

@@ -15,7 +15,7 @@ pub struct Layers {
     pub lines: Vec<Entry>,
     pub verbatim: Vec<Entry>,
     pub evicted: Vec<Entry>,
-    pub chain: Vec<Entry>,
+    pub lineage: Vec<Entry>,
     pub evicted_tokens: u64,
     pub summary_calls: u64,
     pub summary_usd: f64,
@@ -40,7 +40,7 @@ pub enum Link {
 
 impl Layers {
     pub fn of(app: &App, session: &Session) -> Result<Self> {
-        let (overview, links) = (Overview::of(app, session)?, app.store.ancestry(&session.id)?);
+        let (overview, links) = (Overview::of(app, session)?, app.store.lineage(&session.id)?.links);
         let item = |item: Listed| {
             let remark = format!("~{}", format::tokens(item.tokens));
             Entry { link: Link::Item(item.id), turn: Some(item.turn), text: item.label, remark }
@@ -64,7 +64,7 @@ impl Layers {
             lines: overview.lines.into_iter().map(turn).collect(),
             verbatim: overview.verbatim.into_iter().map(turn).collect(),
             evicted: overview.stored.into_iter().map(item).collect(),
-            chain: overview.chain.into_iter().rev().map(step).collect(),
+            lineage: overview.lineage.into_iter().rev().map(step).collect(),
             evicted_tokens: overview.stored_tokens,
             summary_calls: overview.summary_calls,
             summary_usd: overview.summary_cost_usd,

@@ -1,0 +1,23 @@
+//! What only a session's conversation can tell its line in a list.
+
+use anyhow::Result;
+
+use super::{Action, prepare, receipts};
+use crate::app::App;
+use crate::session::{Detail, Session, Summary};
+
+/// Also brings the context's receipts up to date.
+pub fn add_detail(app: &App, summary: &mut Summary, session: &Session) -> Result<()> {
+    let conversation = &session.conversation;
+    let eviction = prepare(app, session, &Action::evict())?;
+    summary.turns = conversation.turn_count();
+    summary.next_tokens = conversation.next_tokens();
+    summary.detail = Some(Detail {
+        composition: conversation.requests.last().map(|request| request.composition).unwrap_or_default(),
+        next_composition: conversation.next_composition(),
+        evictable: eviction.tokens_before.saturating_sub(eviction.tokens_after),
+        unchanged_by_eviction: eviction.unchanged_tokens,
+        last_receipt: receipts(app, session)?.pop(),
+    });
+    Ok(())
+}
