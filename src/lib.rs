@@ -36,6 +36,8 @@ pub mod index;
 pub mod memory;
 pub mod model;
 pub mod monitor;
+pub mod policy;
+pub mod replay;
 pub mod search;
 pub mod serve;
 pub mod session;

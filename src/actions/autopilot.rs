@@ -7,8 +7,8 @@ use crate::app::App;
 use crate::context::{Conversation, MarkKind};
 use crate::memory::{Plan, Strategy, Verb};
 use crate::model::{Millis, clock};
+use crate::policy::{Chance, is_enough};
 use crate::session::{self, Session};
-use crate::spend::{Chance, is_enough};
 use crate::store::{IndexedFile, ReceiptState};
 
 const SETTING: &str = "autopilot";

@@ -8,12 +8,10 @@ use chrono::Local;
 use super::traces;
 use crate::app::App;
 use crate::index::ingest::Progress;
-use crate::model::{Charge, Millis, clock};
+use crate::model::{Charge, Lifetime, Millis, clock};
+use crate::replay::{Account, Drains, DrainsBuilder, Simulation};
 use crate::session::{self, Session, Summary, reported};
-use crate::spend::{
-    Account, CacheClock, Drains, DrainsBuilder, Filter, Grouping, Ledger, Lifetime, Payback, Rates, Report, Saving,
-    Simulation, Tariff, Totals,
-};
+use crate::spend::{CacheClock, Filter, Grouping, Ledger, Payback, Rates, Report, Saving, Tariff, Totals};
 use crate::transcript::Digest;
 
 const SAVING_SETTING: &str = "saving";

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use crate::app::App;
 use crate::index::ingest::Progress;
+use crate::replay::{Account, Origin, Trace};
 use crate::session::Session;
-use crate::spend::{Account, Origin, Trace};
 use crate::store::spend::Traceable;
 use crate::store::{IndexedFile, LinkKind};
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Global, filter, output};
 use crate::actions::spending;
 use crate::format;
-use crate::spend::{Cause, CauseKind, Drain, Drains};
+use crate::replay::{Cause, CauseKind, Drain, Drains};
 
 const NAME_WIDTH: u16 = 56;
 const EXAMPLES: &str = "\

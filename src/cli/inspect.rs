@@ -4,9 +4,10 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::{Global, output};
-use crate::context::{Category, Composition, Conversation, Finding, Group, Node, Order, Part, Rule, Tokens, Turn};
+use crate::context::{Category, Composition, Conversation, Group, Node, Order, Part, Tokens, Turn};
 use crate::format;
 use crate::model::{ItemId, Kind, one_line};
+use crate::policy::{Finding, Rule};
 use crate::session::{self, Clients, Session, Summary};
 use crate::store::IndexedFile;
 
@@ -102,7 +103,7 @@ impl Args {
         let turn = self.turn(conversation)?;
         let request = conversation.last_request_of(turn);
         let context = conversation.context_of(request);
-        let findings = conversation.findings(&context);
+        let findings = crate::policy::findings(conversation, &context);
         let parts = if self.added { conversation.added_by(turn) } else { context };
         let subagent = |agent: &IndexedFile| Subagent {
             id: agent_id(agent).to_owned(),

@@ -7,7 +7,7 @@ use super::{Global, filter, output};
 use crate::actions::spending;
 use crate::format;
 use crate::model::one_line;
-use crate::spend::{Comparison, LONG_SESSION, SimulatedSession, Simulation};
+use crate::replay::{Comparison, LONG_SESSION, SimulatedSession, Simulation};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -27,7 +27,7 @@ pub struct Item {
     /// Part of every request whatever the messages are, as the system prompt is.
     pub(super) standing: bool,
     /// The request whose output this is.
-    pub(super) produced_by: Option<usize>,
+    pub produced_by: Option<usize>,
     /// Its size in the first request that carried it.
     pub(super) first_size: Option<Tokens>,
     /// Its size in an earlier window.

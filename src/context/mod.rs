@@ -4,7 +4,6 @@ mod build;
 mod conversation;
 mod drops;
 pub mod estimate;
-mod findings;
 mod group;
 mod item;
 mod models;
@@ -21,7 +20,6 @@ mod trend;
 mod window;
 
 pub use conversation::{Conversation, Mark, MarkKind, Request, Turn};
-pub use findings::{Finding, Rule};
 pub use group::{Group, GroupKind};
 pub use item::{Item, Part};
 pub use models::{LongContext, Model, ModelName, ModelSettings, Models, Price};

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Conversation, MarkKind, Request, Window};
-use crate::model::clock::{HOUR, MINUTE};
+use crate::model::Lifetime;
 
 /// The pace is that of this many of the newest turns.
 const PACE_TURNS: usize = 10;
@@ -52,16 +52,14 @@ impl Conversation {
 
     pub fn cache_rebuilds(&self) -> Vec<Rebuild> {
         let mut rebuilds = Vec::new();
-        let mut lifetime = 5 * MINUTE;
+        let mut lifetime = Lifetime::default();
         for (index, pair) in self.requests.windows(2).enumerate() {
             let [before, after] = [&pair[0], &pair[1]].map(|request| request.response.charge.usage);
-            if before.written() > 0 {
-                lifetime = if before.write_1h > 0 { HOUR } else { 5 * MINUTE };
-            }
+            lifetime = lifetime.after(&before);
             let cached = (before.read + before.written()).min(after.context());
             let tokens = cached.saturating_sub(after.read);
             if tokens >= SMALLEST_REBUILD.max(cached / 20) {
-                let expired = pair[1].time() - pair[0].time() > lifetime;
+                let expired = lifetime.has_lapsed(pair[1].time() - pair[0].time());
                 let cause = if expired { RebuildCause::Expired } else { self.cause_of_rebuild(index + 1, pair) };
                 rebuilds.push(Rebuild { request: index + 1, tokens, cause });
             }

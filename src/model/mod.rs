@@ -4,6 +4,7 @@ mod block;
 pub mod clock;
 mod context_id;
 mod item_id;
+mod lifetime;
 mod text;
 mod usage;
 
@@ -11,5 +12,6 @@ pub use block::{Block, Content, Kind, ToolRef};
 pub use clock::Millis;
 pub use context_id::ContextId;
 pub use item_id::ItemId;
+pub use lifetime::Lifetime;
 pub use text::one_line;
 pub use usage::{Charge, Usage};

@@ -142,7 +142,7 @@ impl Tracker {
             let (target, pins) = (target.clone(), self.pins.clone());
             let conversation = &session.conversation;
             let (findings, rebuilds) =
-                (conversation.findings(&conversation.next_context()), conversation.cache_rebuilds());
+                (crate::policy::findings(conversation, &conversation.next_context()), conversation.cache_rebuilds());
             self.opened = Some(Arc::new(Opened { target, row, session, findings, rebuilds, pins, agents }));
         }
         Ok(self.opened.clone().filter(|_| !is_known))

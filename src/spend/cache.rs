@@ -4,53 +4,13 @@ use serde::Serialize;
 
 use super::Tariff;
 use crate::format;
-use crate::model::clock::{HOUR, MINUTE};
-use crate::model::{Charge, Millis, Usage};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Lifetime {
-    #[default]
-    FiveMinutes,
-    OneHour,
-}
-
-impl Lifetime {
-    pub fn new(lasts_1h: bool) -> Self {
-        if lasts_1h { Self::OneHour } else { Self::FiveMinutes }
-    }
-
-    /// As it is after a request. One that writes nothing tells nothing.
-    pub(super) fn after(self, usage: &Usage) -> Self {
-        if usage.written() > 0 { Self::new(usage.write_1h > 0) } else { self }
-    }
-
-    pub fn millis(self) -> Millis {
-        match self {
-            Self::FiveMinutes => 5 * MINUTE,
-            Self::OneHour => HOUR,
-        }
-    }
-
-    /// `usage` with this many tokens read from the cache and the rest of `context` written to it.
-    pub(super) fn reshape(self, usage: &Usage, context: u64, read: u64) -> Usage {
-        let read = read.min(context);
-        let is_cached = usage.read + usage.written() > 0;
-        let input = if is_cached { usage.input.min(context - read) } else { context - read };
-        let written = context - read - input;
-        // One request can write with both lifetimes, and then keeps its proportion.
-        let write_1h = match usage.written() {
-            0 => written * u64::from(self == Self::OneHour),
-            all => (u128::from(written) * u128::from(usage.write_1h) / u128::from(all)) as u64,
-        };
-        Usage { input, write_5m: written - write_1h, write_1h, read, output: usage.output }
-    }
-}
+use crate::model::{Charge, Lifetime, Millis};
 
 /// What one token costs to read from the cache and to write to it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Rates {
-    pub(super) read: f64,
-    pub(super) write: f64,
+    read: f64,
+    write: f64,
     /// For an unpriced model they are only in the usual proportion, which is enough to decide by.
     in_dollars: bool,
 }
@@ -65,8 +25,13 @@ impl Rates {
         Self { read, write, in_dollars: prices.is_some() }
     }
 
+    /// What it costs to carry these tokens through one request.
+    pub fn carrying(&self, tokens: u64) -> f64 {
+        tokens as f64 * self.read
+    }
+
     /// What writing these tokens again costs above reading them.
-    pub(super) fn rewriting(&self, tokens: u64) -> f64 {
+    pub fn rewriting(&self, tokens: u64) -> f64 {
         tokens as f64 * (self.write - self.read).max(0.0)
     }
 
@@ -105,7 +70,7 @@ impl CacheClock {
     /// For an eviction that frees `freed` tokens and leaves the first `unchanged` cached. None if it frees nothing.
     pub fn payback(&self, freed: u64, unchanged: u64, now: Millis) -> Option<Payback> {
         let rewritten = if self.is_cold(now) { 0 } else { self.tokens.saturating_sub(freed + unchanged) };
-        let (cost, saving) = (self.rates.rewriting(rewritten), freed as f64 * self.rates.read);
+        let (cost, saving) = (self.rates.rewriting(rewritten), self.rates.carrying(freed));
         (freed > 0).then(|| Payback {
             cost_usd: self.rates.dollars(cost),
             saves_usd: self.rates.dollars(saving),
@@ -141,6 +106,7 @@ impl Payback {
 mod tests {
     use super::*;
     use crate::context::Models;
+    use crate::model::clock::HOUR;
 
     fn clock(model: &str) -> CacheClock {
         let tariff = Tariff::of(&Models::new(&Default::default()).unwrap(), model);

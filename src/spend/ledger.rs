@@ -8,7 +8,15 @@ use serde::Serialize;
 use super::Tariff;
 use crate::context::Models;
 use crate::model::{Charge, Millis, Usage};
-use crate::store::LedgerRun;
+use crate::transcript::Spent;
+
+/// Charges as they were read. The same response may stand in several runs.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LedgerRun {
+    pub session: String,
+    pub project: String,
+    pub spent: Spent,
+}
 
 /// Runs of charges in which no response stands twice.
 #[derive(Debug, Clone, Default)]

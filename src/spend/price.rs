@@ -56,7 +56,7 @@ impl Tariff {
 }
 
 /// What the input that was not read from the cache cost.
-pub(super) fn uncached_cost(price: &Price, usage: &Usage) -> f64 {
+pub fn uncached_cost(price: &Price, usage: &Usage) -> f64 {
     usage.input as f64 * price.input + usage.write_5m as f64 * price.write_5m + usage.write_1h as f64 * price.write_1h
 }
 

@@ -6,12 +6,11 @@ use std::ops::Range;
 use chrono::{DateTime, Datelike, NaiveDate, TimeZone, Weekday};
 use serde::Serialize;
 
-use super::{Ledger, Totals};
+use super::{Ledger, LedgerRun, Totals};
 use crate::context::{ModelName, Models};
 use crate::format;
 use crate::model::Millis;
 use crate::model::clock::{HOUR, MINUTE};
-use crate::store::LedgerRun;
 
 pub(super) const BLOCK: Millis = 5 * HOUR;
 /// Every time zone's days, and every block, begin on a multiple of this.

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Lifetime, Tariff};
+use super::Tariff;
 use crate::context::{Conversation, MarkKind, Models, Request};
 use crate::format;
-use crate::model::{Charge, Kind, Millis};
+use crate::model::{Charge, Kind, Lifetime, Millis};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Saving {
@@ -31,7 +31,7 @@ impl Saving {
             let (previous, charge) = (&pair[0].response.charge, &pair[1].response.charge);
             lifetime = lifetime.after(&previous.usage);
             let (mut rewritten, mut came_back) = (false, 0);
-            let mut is_warm = charge.time - previous.time < lifetime.millis();
+            let mut is_warm = !lifetime.has_lapsed(charge.time - previous.time);
             while let Some(mark) = marks.next_if(|mark| mark.request <= index) {
                 match mark.kind {
                     MarkKind::Rewrite => {
@@ -117,7 +117,6 @@ fn new_tokens(conversation: &Conversation, request: &Request, previous: &Charge)
 /// When each result of our recall tool or command came, and its size.
 fn recalls(conversation: &Conversation) -> Vec<(Millis, u64)> {
     let results = conversation.items.iter().filter(|item| item.block.kind == Kind::ToolResult && !item.replayed);
-    let recalls =
-        results.filter(|item| item.block.label.contains("throughline") && item.block.label.contains("recall"));
+    let recalls = results.filter(|item| item.block.is_recall());
     recalls.map(|item| (item.time, conversation.estimator.block(&item.block))).collect()
 }

@@ -12,19 +12,12 @@ use rusqlite::{Row, params};
 use super::files::{IN_ROOTS, as_json};
 use super::{IndexedFile, Store};
 use crate::model::{Charge, Usage};
+use crate::spend::LedgerRun;
 use crate::transcript::Spent;
 
 const CHARGE_BYTES: usize = 40;
 /// A live session's charges join its newest run until that has this size.
 const OPEN_RUN_BYTES: i64 = 100 * CHARGE_BYTES as i64;
-
-/// Charges as they were read. The same response may stand in several runs.
-#[derive(Debug, Clone, PartialEq)]
-pub struct LedgerRun {
-    pub session: String,
-    pub project: String,
-    pub spent: Spent,
-}
 
 impl Store {
     /// The whole ledger, or one session's with its subagents, in the order in which it was written.

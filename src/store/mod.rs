@@ -19,7 +19,6 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 pub use files::{IndexedFile, Stamp};
 pub use items::{Listed, Owner, StoredItem};
-pub use ledger::LedgerRun;
 pub use lineage::{Lineage, Link, LinkKind};
 pub use open::{FILE_NAME, create_private_dir};
 pub use receipts::{Receipt, ReceiptState, Route};

@@ -11,7 +11,7 @@ use super::skim::{Skim, skim};
 use super::usage::{Billed, billed};
 use super::wire::{Record, decode};
 use super::{Thread, message};
-use crate::model::{Charge, Millis, Usage};
+use crate::model::{Charge, Lifetime, Millis, Usage};
 
 /// Ranked so that a better source is never overwritten by a worse one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -137,9 +137,7 @@ impl Digest {
         self.usage = billed.main.usage;
         self.last_request = Some(billed.main.time);
         self.peak_context = self.peak_context.max(self.usage.context());
-        if self.usage.written() > 0 {
-            self.cache_lasts_1h = self.usage.write_1h > 0;
-        }
+        self.cache_lasts_1h = Lifetime::new(self.cache_lasts_1h).after(&self.usage) == Lifetime::OneHour;
         self.turns += u32::from(std::mem::take(&mut self.prompt_waiting));
         self.mid_turn = record.message.get().is_some_and(|message| message.stop_reason.is("tool_use"));
         self.changed_since_request = false;

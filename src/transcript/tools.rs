@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use crate::model::{Block, Kind, one_line};
 
+const PROGRAM: &str = env!("CARGO_PKG_NAME");
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     ReadsFile,
@@ -14,6 +16,12 @@ pub enum Effect {
 
 pub(super) fn mcp_server(tool: &str) -> Option<&str> {
     tool.strip_prefix("mcp__")?.split("__").next()
+}
+
+fn runs_recall(command: &str) -> bool {
+    let mut words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    let program = words.find(|word| !word.contains('='));
+    program.is_some_and(|program| program.rsplit('/').next() == Some(PROGRAM)) && words.any(|word| word == "recall")
 }
 
 impl Block {
@@ -40,6 +48,15 @@ impl Block {
             Kind::McpListing => self.label.rsplit_once(" (").map(|(server, _)| server),
             _ => mcp_server(self.tool_name()),
         }
+    }
+
+    /// A call of our recall tool or command, or its result.
+    pub fn is_recall(&self) -> bool {
+        let Some(tool) = &self.tool else { return false };
+        if self.effect() == Effect::RunsCommand {
+            return tool.subject.split([';', '&', '|', '(']).any(runs_recall);
+        }
+        mcp_server(&tool.name).is_some_and(|server| server.contains(PROGRAM)) && tool.name.ends_with("__recall")
     }
 
     pub fn is_search(&self) -> bool {

@@ -5,9 +5,10 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::{NARROW, growth, overview};
-use crate::context::{Conversation, Finding, ModelName, Turn};
+use crate::context::{Conversation, ModelName, Turn};
 use crate::format;
 use crate::monitor::Opened;
+use crate::policy::Finding;
 use crate::tui::paint::text::dotted;
 use crate::tui::paint::theme::{GOOD, WARNING};
 use crate::tui::paint::{Canvas, Cut};

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::{Screen, Step, Tabs, Turn};
 use crate::model::clock::DAY;
 use crate::model::{ContextId, Millis};
-use crate::spend::{self, Cause, CauseKind, Drain, Filter};
+use crate::replay::{self, Cause, CauseKind, Drain};
+use crate::spend::Filter;
 use crate::tui::cursor::Cursor;
 use crate::tui::work::Query;
 
@@ -16,7 +17,7 @@ pub struct Drains {
     pub cursor: Cursor<DrainRow>,
     pub unfolded: HashSet<CauseKind>,
     /// With the tab that they are for.
-    answer: Option<(usize, spend::Drains)>,
+    answer: Option<(usize, replay::Drains)>,
 }
 
 #[derive(Clone)]
@@ -44,7 +45,7 @@ impl Drains {
         Self { tabs: Tabs::new(periods), cursor: Cursor::default(), unfolded: HashSet::new(), answer: None }
     }
 
-    pub fn drains(&self) -> Option<&spend::Drains> {
+    pub fn drains(&self) -> Option<&replay::Drains> {
         self.answer.as_ref().filter(|(tab, _)| *tab == self.tabs.index).map(|(_, drains)| drains)
     }
 
@@ -57,7 +58,7 @@ impl Drains {
         self.drains().is_none().then(|| Query::Drains(self.tabs.current().filter))
     }
 
-    pub(super) fn accept(&mut self, mut drains: spend::Drains) {
+    pub(super) fn accept(&mut self, mut drains: replay::Drains) {
         drains.causes.iter_mut().for_each(|cause| cause.keep_dearest(ROWS_OF_A_CAUSE));
         self.unfolded = drains.causes.first().map(|cause| cause.kind).into_iter().collect();
         self.answer = Some((self.tabs.index, drains));

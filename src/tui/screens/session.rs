@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::{Item, Screen, Step, Tabs, Turn};
-use crate::context::{Conversation, Finding, Rule};
+use crate::context::Conversation;
 use crate::model::{ContextId, ItemId};
 use crate::monitor::Opened;
+use crate::policy::{Finding, Rule};
 use crate::tui::cursor::{Cursor, Place};
 use crate::tui::keys::Command;
 use crate::tui::world::World;

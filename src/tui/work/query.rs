@@ -11,9 +11,10 @@ use crate::index::ingest::Progress;
 use crate::memory::Strategy;
 use crate::model::Millis;
 use crate::monitor::Opened;
+use crate::replay::Drains;
 use crate::search::{self, Hit};
 use crate::session::Session;
-use crate::spend::{Drains, Filter, Grouping, Pace, Report, Saving};
+use crate::spend::{Filter, Grouping, Pace, Report, Saving};
 
 const HITS: usize = 100;
 

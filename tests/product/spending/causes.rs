@@ -88,3 +88,17 @@ fn the_saving_so_far_grows_with_each_smaller_request() {
     assert_same(savings[0], freed * 10.0 / 1e6);
     assert_same(savings[1] - savings[0], freed * 0.5 / 1e6);
 }
+
+#[test]
+fn only_our_tool_and_our_command_are_billed_as_recalls() {
+    let recalls_usd = |tool: &str, input: Value| {
+        let (sandbox, _) = Sandbox::with_session(30);
+        let (copy, _) = rewrite(&sandbox, &["evict", SESSION]);
+        append_now(&sandbox, resume(&sandbox, &copy).prompt("Go on").call(tool, input, "Some text").reply("Done"));
+        dollars(&sandbox.json(&["autopilot"])["saving"]["recalls_usd"])
+    };
+    assert_same(recalls_usd("Read", json!({"file_path": "/work/throughline-top/src/recall.rs"})), 0.0);
+    assert_same(recalls_usd("Bash", json!({"command": "cd throughline-top && grep -r recall src"})), 0.0);
+    assert!(recalls_usd("Bash", json!({"command": "throughline-top recall --turn 1 | head"})) > 0.0);
+    assert!(recalls_usd("mcp__throughline-top__recall", json!({"turn": "1"})) > 0.0);
+}

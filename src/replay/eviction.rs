@@ -1,9 +1,11 @@
 //! One transcript's requests again, with the autopilot on.
 
+use super::Trace;
 use super::bills::{Bill, Bills};
 use super::trace::{Exit, Held};
-use super::{Chance, Lifetime, Rates, Trace};
-use crate::model::{Charge, Millis};
+use crate::model::{Charge, Lifetime, Millis};
+use crate::policy::Chance;
+use crate::spend::Rates;
 
 /// The output of a request that only calls the recall tool.
 const RECALL_CALL_TOKENS: f64 = 60.0;

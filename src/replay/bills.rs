@@ -3,10 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Filter, Ledger, Tariff, Totals};
 use crate::context::Models;
 use crate::model::Charge;
-use crate::store::LedgerRun;
+use crate::spend::{Filter, Ledger, LedgerRun, Tariff, Totals};
 
 /// The runs of a session that has spent something within a filter.
 pub struct Account<'a> {

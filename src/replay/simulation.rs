@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::replay::{Replay, Replayed};
+use super::eviction::{Replay, Replayed};
 use super::{Account, Trace};
 
 /// A session of this many requests, its subagents' aside, counts as long.

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::{Conversation, Part, Tokens};
+use crate::context::{Conversation, Part, Tokens};
 use crate::model::{ItemId, Kind};
 
 /// A finding about fewer tokens is not worth a line.
@@ -93,36 +93,35 @@ impl Finding {
     }
 }
 
-impl Conversation {
-    /// The findings in one of this conversation's contexts, largest first.
-    pub fn findings(&self, context: &[Part]) -> Vec<Finding> {
-        let mut findings = reads::outdated(context);
-        findings.extend(overhead::unused_servers(self, context));
-        findings.extend(overhead::heavy_claude_mds(context));
-        findings.extend(overhead::noisy_hooks(context));
-        findings.retain(|finding| finding.tokens.count() >= SMALLEST_FINDING);
-        let named: HashSet<ItemId> = findings.iter().flat_map(|finding| finding.items.iter().copied()).collect();
-        findings.extend(oversized_results(context).filter(|finding| !named.contains(&finding.items[0])));
-        findings.extend(self.cut_off_replies(context));
-        findings.sort_by_key(|finding| Reverse(finding.tokens.count()));
-        findings
-    }
+/// The findings in one of a conversation's contexts, largest first.
+pub fn findings(conversation: &Conversation, context: &[Part]) -> Vec<Finding> {
+    let mut findings = reads::outdated(context);
+    findings.extend(overhead::unused_servers(conversation, context));
+    findings.extend(overhead::heavy_claude_mds(context));
+    findings.extend(overhead::noisy_hooks(context));
+    findings.retain(|finding| finding.tokens.count() >= SMALLEST_FINDING);
+    let named: HashSet<ItemId> = findings.iter().flat_map(|finding| finding.items.iter().copied()).collect();
+    findings.extend(oversized_results(context).filter(|finding| !named.contains(&finding.items[0])));
+    findings.extend(cut_off_replies(conversation, context));
+    findings.sort_by_key(|finding| Reverse(finding.tokens.count()));
+    findings
+}
 
-    fn cut_off_replies(&self, context: &[Part]) -> Vec<Finding> {
-        let mut replies: BTreeMap<usize, Vec<&Part>> = BTreeMap::new();
-        for part in context.iter().filter(|part| is_present(part)) {
-            if let Some(request) = part.item.produced_by.filter(|request| self.requests[*request].response.cut_off) {
-                replies.entry(request).or_default().push(part);
-            }
+fn cut_off_replies(conversation: &Conversation, context: &[Part]) -> Vec<Finding> {
+    let mut replies: BTreeMap<usize, Vec<&Part>> = BTreeMap::new();
+    for part in context.iter().filter(|part| is_present(part)) {
+        if let Some(request) = part.item.produced_by.filter(|request| conversation.requests[*request].response.cut_off)
+        {
+            replies.entry(request).or_default().push(part);
         }
-        let finding = |(request, parts): (&usize, &Vec<&Part>)| {
-            let request = &self.requests[*request];
-            // The client may have thrown the reply away, but it was paid for.
-            let tokens = Tokens::Measured(request.response.charge.usage.output);
-            Finding { tokens, ..Finding::new(Rule::CutOffReply, &format!("turn {}", request.turn), parts) }
-        };
-        replies.iter().map(finding).collect()
     }
+    let finding = |(request, parts): (&usize, &Vec<&Part>)| {
+        let request = &conversation.requests[*request];
+        // The client may have thrown the reply away, but it was paid for.
+        let tokens = Tokens::Measured(request.response.charge.usage.output);
+        Finding { tokens, ..Finding::new(Rule::CutOffReply, &format!("turn {}", request.turn), parts) }
+    };
+    replies.iter().map(finding).collect()
 }
 
 fn oversized_results(context: &[Part]) -> impl Iterator<Item = Finding> {

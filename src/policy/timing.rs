@@ -1,6 +1,6 @@
 //! The autopilot's rule. The mod and `simulate` both ask it, and nothing else decides.
 
-use super::Rates;
+use crate::spend::Rates;
 
 /// Less than this, or than a tenth of the context, is not worth the stubs and the lost thinking.
 const SMALLEST_EVICTION: u64 = 5_000;
@@ -32,7 +32,7 @@ impl Chance {
     /// also rules out thrashing: rewrites never cost more than what they remove had cost already.
     pub fn pays(&self, rates: &Rates) -> bool {
         let rewriting = rates.rewriting(self.tokens_after.saturating_sub(self.unchanged_tokens));
-        self.is_worthwhile() && (self.cache_is_cold || self.carried as f64 * rates.read >= rewriting)
+        self.is_worthwhile() && (self.cache_is_cold || rates.carrying(self.carried) >= rewriting)
     }
 }
 
@@ -44,7 +44,7 @@ pub fn is_enough(tokens: u64, limit: u64) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spend::Lifetime;
+    use crate::model::Lifetime;
 
     #[test]
     fn it_evicts_when_cold_or_once_carrying_has_cost_a_rewrite() {

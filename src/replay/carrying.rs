@@ -6,8 +6,8 @@
 
 use super::Trace;
 use super::bills::Bills;
-use super::price::uncached_cost;
 use super::trace::Held;
+use crate::spend::uncached_cost;
 
 pub(super) struct Costs {
     /// For each of the trace's items.

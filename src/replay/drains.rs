@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::bills::Bill;
 use super::carrying::Costs;
-use super::{Account, CauseKind, Totals, Trace};
+use super::{Account, CauseKind, Trace};
 use crate::format;
+use crate::spend::Totals;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Drains {
