@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::model::{Block, Kind, one_line};
-use crate::transcript::Effect;
+use crate::model::{Block, Kind};
+use crate::transcript::{Effect, program_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,7 +37,7 @@ impl Group {
         match block.kind {
             Kind::ToolInput | Kind::ToolResult => match block.effect() {
                 Effect::ReadsFile | Effect::ChangesFile if !subject.is_empty() => group(GroupKind::File, subject),
-                Effect::RunsCommand if let Some(name) = program(subject) => Self { kind: GroupKind::Command, name },
+                Effect::RunsCommand if let Some(name) = program_of(subject) => Self { kind: GroupKind::Command, name },
                 _ if block.tool_name().is_empty() => group(GroupKind::Other, "results without a call"),
                 _ => group(GroupKind::Tool, block.tool_name()),
             },
@@ -54,45 +54,5 @@ impl Group {
             Kind::Notice => group(GroupKind::Other, "notices"),
             Kind::SystemPrompt | Kind::Overhead | Kind::Unattributed => group(GroupKind::Other, &block.label),
         }
-    }
-}
-
-/// The program that a shell command runs, with its subcommand where it has them.
-fn program(command: &str) -> Option<String> {
-    const SETTING_UP: [&str; 8] = ["cd", "export", "source", ".", "set", "sleep", "echo", "pushd"];
-    const WRAPPERS: [&str; 6] = ["sudo", "env", "time", "timeout", "nice", "nohup"];
-    const WITH_SUBCOMMANDS: [&str; 16] = [
-        "git", "gh", "cargo", "go", "npm", "npx", "pnpm", "yarn", "bun", "uv", "pip", "docker", "kubectl", "make",
-        "mix", "dotnet",
-    ];
-    let is_name = |word: &&str| word.starts_with(char::is_alphabetic) && !word.contains(['/', '=', '…']);
-    let steps = command.split(['&', ';', '|']).filter_map(|step| {
-        let is_prefix = |word: &&str| {
-            word.contains('=') || WRAPPERS.contains(word) || word.starts_with(|c: char| c.is_ascii_digit() || c == '-')
-        };
-        let mut words = step.split_whitespace().skip_while(is_prefix);
-        let name = words.next()?.trim_matches(['(', '"', '\'']).rsplit(['/', '\\']).next()?;
-        let subcommand = words.next().filter(is_name).filter(|_| WITH_SUBCOMMANDS.contains(&name));
-        (!name.is_empty()).then_some((name, subcommand))
-    });
-    let (name, subcommand) = steps.min_by_key(|(name, _)| SETTING_UP.contains(name))?;
-    Some(one_line(&format!("{name} {}", subcommand.unwrap_or_default()), 40))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_command_is_named_by_the_program_that_does_the_work() {
-        for (command, name) in [
-            ("cargo test --all 2>&1 | tail", "cargo test"),
-            ("cd api && RUST_LOG=debug timeout 60 /usr/bin/pytest -x", "pytest"),
-            ("git -C lib status", "git"),
-            ("echo done", "echo"),
-        ] {
-            assert_eq!(program(command).as_deref(), Some(name));
-        }
-        assert_eq!(program(" ; "), None);
     }
 }

@@ -148,6 +148,8 @@ fn thinking(block: &ContentBlock, raw: &RawValue) -> Block {
 fn tool_input(block: &ContentBlock) -> Block {
     let input: Option<Value> = block.input.and_then(decode);
     let subject = input.as_ref().and_then(|input| SUBJECT_FIELDS.iter().find_map(|field| input[field].as_str()));
+    let command = input.as_ref().and_then(|input| input["command"].as_str()).filter(|it| subject == Some(it));
+    let subject = command.map(super::shell::without_preamble).or(subject);
     let tool = ToolRef {
         use_id: block.id.or_empty().to_owned(),
         name: one_line(block.name.or_empty(), 200),

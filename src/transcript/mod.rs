@@ -3,7 +3,9 @@
 //! Reading has two depths over one set of wire types: [`Digest`] keeps only what lists and reports
 //! need, and [`read_entries`] yields whole messages.
 
+mod agent;
 mod attachment;
+mod call;
 mod carried;
 mod copy;
 mod digest;
@@ -16,6 +18,7 @@ mod message;
 mod piece;
 mod running;
 mod shape;
+mod shell;
 mod skim;
 pub mod synthetic;
 mod tools;
@@ -23,7 +26,9 @@ mod usage;
 mod wire;
 mod wording;
 
+pub use agent::AgentNote;
 pub use attachment::records_all_it_sends;
+pub use call::{Call, Replacement};
 pub use carried::carry;
 pub use copy::write_copy;
 pub use digest::{Digest, Spent};
@@ -32,5 +37,6 @@ pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, r
 pub use image::Image;
 pub use lines::{Cursor, MAX_LINE_BYTES};
 pub use piece::{Piece, Row};
-pub use running::{RunningClient, process_start, running_clients};
+pub use running::{RunningClient, Wait, WaitReason, process_start, running_clients};
+pub use shell::program_of;
 pub use tools::{Effect, open_todos};

@@ -14,6 +14,28 @@ pub struct RunningClient {
     pub version: Option<String>,
     /// Absent where the client does not say.
     pub working: Option<bool>,
+    pub wait: Option<Wait>,
+    /// The tmux pane in which it started, as `session:@window.%pane`.
+    pub tmux_pane: Option<String>,
+}
+
+/// A client that can do nothing until the user answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Wait {
+    pub reason: WaitReason,
+    pub since: Option<crate::model::Millis>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WaitReason {
+    Permission,
+    Question,
+    /// One that the user may have opened, such as the list of models.
+    Dialog,
+    /// The client does not say.
+    Input,
 }
 
 /// None if the folder has no register of clients, as with older ones.
@@ -34,7 +56,20 @@ fn read_client(root: &Path, path: &Path) -> Option<RunningClient> {
         project: record["cwd"].as_str().unwrap_or_default().to_owned(),
         version: record["version"].as_str().map(str::to_owned),
         working: record["status"].as_str().map(|status| status != "idle"),
+        wait: (record["status"] == "waiting").then(|| read_wait(&record)),
+        tmux_pane: record["tmux"].as_str().map(str::to_owned),
     })
+}
+
+fn read_wait(record: &Value) -> Wait {
+    let reason = match record["waitingFor"].as_str().unwrap_or_default() {
+        "input needed" => WaitReason::Question,
+        "dialog open" => WaitReason::Dialog,
+        "permission prompt" | "sandbox request" | "worker request" => WaitReason::Permission,
+        approval if approval.starts_with("approve") => WaitReason::Permission,
+        _ => WaitReason::Input,
+    };
+    Wait { reason, since: record["statusUpdatedAt"].as_i64().or(record["updatedAt"].as_i64()) }
 }
 
 /// A killed client leaves its file behind, and its pid may since have gone to another process.

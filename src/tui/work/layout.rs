@@ -7,6 +7,7 @@ use similar::TextDiff;
 
 use crate::format;
 use crate::model::{Block, Kind};
+use crate::transcript::Call;
 
 /// Longer JSON is shown as it is.
 const LONGEST_JSON: usize = 2 << 20;
@@ -20,49 +21,48 @@ pub enum Syntax {
 
 pub fn lay_out(block: &Block) -> (String, Syntax) {
     let text = block.text();
-    let may_be_json = text.starts_with(['{', '[']) && (text.len() <= LONGEST_JSON || block.kind == Kind::ToolInput);
-    match may_be_json.then(|| serde_json::from_str::<Value>(text).ok()).flatten() {
-        Some(input) if block.kind == Kind::ToolInput && has_long_text(&input) => call(&input),
-        Some(json) => (format!("{json:#}"), Syntax::Json),
-        None if text.is_empty() => (absence(block), Syntax::Text),
-        None if text.starts_with("diff --git") || text.contains("\n@@ -") => (text.to_owned(), Syntax::Diff),
-        None => (text.to_owned(), Syntax::Text),
+    if let Some(call) = block.call().filter(is_more_than_lines) {
+        return lay_out_call(&call);
     }
+    if let Some(json) = indented_json(text) {
+        return (json, Syntax::Json);
+    }
+    if text.is_empty() {
+        return (absence(block), Syntax::Text);
+    }
+    let is_diff = text.starts_with("diff --git") || text.contains("\n@@ -");
+    (text.to_owned(), if is_diff { Syntax::Diff } else { Syntax::Text })
 }
 
-fn has_long_text(input: &Value) -> bool {
-    let is_long = |value: &Value| value.as_str().is_some_and(|text| text.contains('\n'));
-    !edits(input).is_empty() || input.as_object().is_some_and(|fields| fields.values().any(is_long))
+fn indented_json(text: &str) -> Option<String> {
+    if !text.starts_with(['{', '[']) || text.len() > LONGEST_JSON {
+        return None;
+    }
+    serde_json::from_str::<Value>(text).ok().map(|json| format!("{json:#}"))
 }
 
-/// The text before and after each edit that a call makes.
-fn edits(input: &Value) -> Vec<(&str, &str)> {
-    let several = input["edits"].as_array().into_iter().flatten();
-    several.chain([input]).filter_map(|edit| edit["old_string"].as_str().zip(edit["new_string"].as_str())).collect()
+/// Whether indented JSON would hide something in its escapes.
+fn is_more_than_lines(call: &Call) -> bool {
+    !call.edits.is_empty() || call.arguments.iter().any(|(_, value)| value.contains('\n'))
 }
 
-/// A field on each line, long texts unescaped below their names, and edits as diffs.
-fn call(input: &Value) -> (String, Syntax) {
-    let edits = edits(input);
-    let is_shown = |name: &str| edits.is_empty() || !["edits", "old_string", "new_string"].contains(&name);
+/// An argument on each line, long texts unescaped below their names, and edits as diffs.
+fn lay_out_call(call: &Call) -> (String, Syntax) {
     let mut text = String::new();
-    for (name, value) in input.as_object().into_iter().flatten().filter(|(name, _)| is_shown(name)) {
-        text += &match value.as_str() {
-            Some(long) if long.contains('\n') => format!("{name}:\n{}\n\n", long.trim_end()),
-            Some(short) => format!("{name}: {short}\n"),
-            None => format!("{name}: {value}\n"),
-        };
-    }
-    for (old, new) in &edits {
-        let (old, new) = (format!("{old}\n"), format!("{new}\n"));
-        text.push('\n');
-        for change in
-            TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&old, &new).iter_all_changes()
-        {
-            text += &format!("{} {}", change.tag(), change.value());
+    for (name, value) in &call.arguments {
+        if value.contains('\n') {
+            text += &format!("{name}:\n{}\n\n", value.trim_end());
+        } else {
+            text += &format!("{name}: {value}\n");
         }
     }
-    (text, if edits.is_empty() { Syntax::Text } else { Syntax::Diff })
+    for edit in &call.edits {
+        let (old, new) = (format!("{}\n", edit.old), format!("{}\n", edit.new));
+        let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&old, &new);
+        text.push('\n');
+        text.extend(diff.iter_all_changes().map(|change| format!("{} {}", change.tag(), change.value())));
+    }
+    (text, if call.edits.is_empty() { Syntax::Text } else { Syntax::Diff })
 }
 
 fn absence(block: &Block) -> String {
