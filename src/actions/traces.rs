@@ -1,20 +1,15 @@
 //! Keeps a trace of each transcript in the store, so that work on all history reads each of them once.
 
 use std::ops::ControlFlow;
-use std::sync::mpsc;
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 
 use crate::app::App;
-use crate::index::ingest::Progress;
+use crate::index::batch::{self, Progress, Results, Runner};
 use crate::replay::{Account, Origin, Trace};
 use crate::session::Session;
 use crate::store::spend::Traceable;
 use crate::store::{IndexedFile, LinkKind};
-
-/// Work is committed this often, so an interrupted run resumes where it stopped.
-const COMMIT_BYTES: u64 = 32 << 20;
 
 /// One session's. `main` is empty if its transcript is gone or unreadable.
 #[derive(Default)]
@@ -73,26 +68,20 @@ fn update<'a>(
     }
     // The largest first, so that no core is left with one at the end.
     jobs.sort_by_key(|(file, ..)| std::cmp::Reverse(file.size));
-    let mut progress = Progress { done_bytes: 0, total_bytes: jobs.iter().map(|(file, ..)| file.size).sum() };
-    let (sender, results) = mpsc::channel();
-    rayon::spawn(move || {
-        jobs.into_iter().par_bridge().try_for_each(|(file, indexed, origin)| {
-            let trace = |session: Session| Trace::new(&session.conversation, &indexed.digest.title, origin).to_bytes();
-            sender.send((file, Session::load_alone(&indexed).ok().map(trace))).ok()
-        });
-    });
-
-    let (mut batch, mut committed) = (Vec::new(), 0);
-    let mut results = results.into_iter().peekable();
-    while let Some((file, trace)) = results.next() {
-        progress.done_bytes += file.size;
-        batch.extend(trace.map(|trace| (file, trace)));
-        if progress.done_bytes - committed >= COMMIT_BYTES || results.peek().is_none() {
-            app.store
-                .atomically(|| batch.drain(..).try_for_each(|(file, trace)| app.store.save_trace(&file, &trace)))?;
-            committed = progress.done_bytes;
-            ensure!(report(progress).is_continue(), "stopped before all transcripts were read");
-        }
-    }
+    let read = |(file, indexed, origin): (Traceable, IndexedFile, Origin), results: &mut Results<_>| {
+        // An unreadable transcript is counted by the scan.
+        let session = Session::load_alone(&indexed).ok();
+        let trace = session.map(|session| Trace::new(&session.conversation, &indexed.digest.title, origin).to_bytes());
+        let bytes = file.size;
+        results.push(trace.map(|trace| (file, trace)), bytes);
+    };
+    let commit = |batch: Vec<Option<(Traceable, Vec<u8>)>>, progress| {
+        let mut traces = batch.iter().flatten();
+        app.store.atomically(|| traces.try_for_each(|(file, trace)| app.store.save_trace(file, trace)))?;
+        Ok(report(progress))
+    };
+    let runner = Runner { readers: batch::cores(), batch_bytes: 32 << 20, batch_results: 4_000 };
+    let flow = runner.run(jobs, |(file, ..)| file.size, read, commit)?;
+    ensure!(flow.is_continue(), "stopped before all transcripts were read");
     Ok(())
 }

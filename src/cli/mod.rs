@@ -13,6 +13,7 @@ mod handoff;
 mod hook;
 mod inspect;
 mod install;
+mod log;
 mod manual;
 mod mcp;
 #[cfg(feature = "semantic")]
@@ -74,6 +75,9 @@ struct Global {
     /// Print JSON
     #[arg(long, global = true)]
     json: bool,
+    /// Append a log for a bug report to this file; it holds no conversation text
+    #[arg(long, global = true, value_name = "FILE", env = "THROUGHLINE_LOG", hide_env_values = true)]
+    log: Option<std::ffi::OsString>,
 }
 
 impl Global {
@@ -90,7 +94,8 @@ impl Global {
     }
 }
 
-#[derive(Subcommand)]
+#[derive(Subcommand, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 enum Command {
     Sessions(sessions::Args),
     Inspect(inspect::Args),
@@ -131,8 +136,18 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let cli = Cli::parse();
+    if let Some(file) = cli.global.log.as_ref().filter(|file| !file.is_empty())
+        && let Err(error) = log::start(file.as_ref())
+    {
+        output::warn(&format!("{error:#}"));
+    }
+    let command = cli.command.as_ref().map_or("pane", <&str>::from);
+    let _process = tracing::info_span!("run", command, pid = std::process::id()).entered();
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), os = std::env::consts::OS, "started");
+    match run(cli) {
         Err(error) if !output::is_closed_pipe(&error) => {
+            log::failure(&error);
             output::warn(&format!("{error:#}"));
             ExitCode::FAILURE
         }

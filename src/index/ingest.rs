@@ -3,24 +3,15 @@
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
+use super::batch::{self, Results, Runner};
 use crate::app::App;
 use crate::store::IndexedFile;
 use crate::transcript::{Digest, Found, Listing, Spent, TranscriptFile, discover};
 
-/// Work is committed this often, so an interrupted scan resumes where it stopped.
-const COMMIT_BYTES: u64 = 128 << 20;
-const COMMIT_FILES: usize = 10_000;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Progress {
-    pub done_bytes: u64,
-    pub total_bytes: u64,
-}
+pub use super::batch::Progress;
 
 /// What was skipped.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -40,6 +31,9 @@ impl Problems {
         (!parts.is_empty()).then(|| format!("skipped {}", parts.join(" and ")))
     }
 }
+
+/// What one file has gained.
+type Reading = std::io::Result<(IndexedFile, Vec<Spent>)>;
 
 struct Job {
     found: Found,
@@ -69,6 +63,7 @@ pub fn refresh(app: &App, progress: impl FnMut(Progress) -> ControlFlow<()>) -> 
     if !gone.is_empty() {
         app.store.atomically(|| gone.iter().try_for_each(|path| app.store.remove_file(path)))?;
     }
+    tracing::debug!(changed = jobs.len(), gone = gone.len(), "scanned the transcripts");
     jobs.sort_unstable_by_key(|job| std::cmp::Reverse(job.found.modified_nanos));
     app.store.with_room_for(jobs.len(), || run(app, jobs, &mut problems, progress))?;
     Ok(problems)
@@ -97,7 +92,7 @@ fn job(app: &App, found: Found) -> Result<Job> {
     Ok(Job { found, digest: known.map(|(indexed, _)| indexed.digest).unwrap_or_default() })
 }
 
-fn read(found: &Found, mut digest: Digest) -> std::io::Result<(IndexedFile, Vec<Spent>)> {
+fn read(found: &Found, mut digest: Digest) -> Reading {
     let mut file = found.file.clone();
     let spent = digest.update(&file.path, file.thread())?;
     if digest.last_activity == 0 {
@@ -115,39 +110,28 @@ fn run(
     problems: &mut Problems,
     mut report: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<()> {
+    let runner = Runner { readers: batch::cores(), batch_bytes: 64 << 20, batch_results: 4_000 };
     let new_bytes = |job: &Job| job.found.size.saturating_sub(job.digest.cursor.offset);
-    let mut progress = Progress { done_bytes: 0, total_bytes: jobs.iter().map(new_bytes).sum() };
-    let (sender, results) = mpsc::sync_channel(COMMIT_FILES);
-    let read_one = move |job: Job| {
+    let read_one = |job: Job, results: &mut Results<_>| {
         let bytes = new_bytes(&job);
         let outcome = read(&job.found, job.digest);
-        sender.send((job.found, bytes, outcome)).ok()
+        results.push((job.found, outcome), bytes);
     };
-    rayon::spawn(move || {
-        jobs.into_iter().par_bridge().try_for_each(read_one);
-    });
-
-    let (mut batch, mut committed) = (Vec::new(), 0);
-    let mut results = results.into_iter().peekable();
-    while let Some((found, bytes, outcome)) = results.next() {
-        progress.done_bytes += bytes;
-        match outcome {
-            Ok((indexed, spent)) => {
-                problems.bad_lines += indexed.digest.cursor.bad_lines;
-                batch.push((found, indexed, spent));
+    let commit = |batch: Vec<(Found, Reading)>, progress| {
+        app.store.atomically(|| {
+            for (found, outcome) in batch {
+                match outcome {
+                    Ok((indexed, spent)) => {
+                        problems.bad_lines += indexed.digest.cursor.bad_lines;
+                        app.store.save_file(&found, &indexed, &spent)?;
+                    }
+                    Err(error) if error.kind() == ErrorKind::NotFound => {}
+                    Err(error) => problems.unreadable.push((found.file.path, error.to_string())),
+                }
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            Err(error) => problems.unreadable.push((found.file.path, error.to_string())),
-        }
-        if progress.done_bytes - committed >= COMMIT_BYTES || batch.len() >= COMMIT_FILES || results.peek().is_none() {
-            app.store.atomically(|| {
-                batch.drain(..).try_for_each(|(found, indexed, spent)| app.store.save_file(&found, &indexed, &spent))
-            })?;
-            committed = progress.done_bytes;
-            if report(progress).is_break() {
-                break;
-            }
-        }
-    }
-    Ok(())
+            Ok(())
+        })?;
+        Ok(report(progress))
+    };
+    runner.run(jobs, new_bytes, read_one, commit).map(drop)
 }

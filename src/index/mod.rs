@@ -1,3 +1,4 @@
 //! Reads transcripts into the store.
 
+pub mod batch;
 pub mod ingest;

@@ -4,21 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, ErrorKind};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
 
 use anyhow::Result;
 
 use super::transcript::{Batch, Job};
 use super::{Scope, kept};
 use crate::app::App;
+use crate::index::batch::{self, Results, Runner};
 use crate::index::ingest::{self, Problems, Progress};
-use crate::model::ContextId;
-use crate::model::Millis;
+use crate::model::{ContextId, Millis};
 use crate::store::search::{Index, Origin, Position, Source, Within};
 
-/// Work is committed this often, so an interrupted update resumes where it stopped.
-const COMMIT_BYTES: u64 = 16 << 20;
 /// One thread writes, and more readers than this cannot make it any faster.
 const MOST_READERS: usize = 2;
 
@@ -67,7 +63,7 @@ pub(super) fn catch_up(
 ) -> Result<Vec<(PathBuf, String)>> {
     let mut update = Update { app, index, within, forgotten: app.store.forgotten()?, unreadable: Vec::new() };
     let jobs = update.transcript_jobs()?;
-    if update.read(&jobs, progress)?.is_continue() {
+    if update.read(jobs, progress)?.is_continue() {
         update.kept()?;
         #[cfg(feature = "semantic")]
         update.unreadable.extend(super::meaning::keep_up(app, index, within, progress)?);
@@ -128,60 +124,31 @@ impl Update<'_> {
         Ok(Some(Job { source, file, size, position, link, forgotten }))
     }
 
-    /// Uses threads of its own: in the shared pool, this would hold up the monitor's reading.
-    fn read(&mut self, jobs: &[Job], report: &mut dyn FnMut(Progress) -> ControlFlow<()>) -> Result<ControlFlow<()>> {
-        let mut progress = Progress { done_bytes: 0, total_bytes: jobs.iter().map(Job::new_bytes).sum() };
-        let spare_cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1);
-        let next = AtomicUsize::new(0);
-        let read = |sender: mpsc::SyncSender<Result<Batch, (PathBuf, io::Error)>>| {
-            let send =
-                |message| if sender.send(message).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-            while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                if let Err(error) = job.run(|batch| send(Ok(batch))) {
-                    let _ = send(Err((job.file.path.clone(), error)));
-                }
+    fn read(&mut self, jobs: Vec<Job>, report: &mut dyn FnMut(Progress) -> ControlFlow<()>) -> Result<ControlFlow<()>> {
+        let read = |job: Job, results: &mut Results<_>| {
+            let outcome = job.run(|batch| {
+                let bytes = batch.bytes;
+                results.push(Ok(batch), bytes);
+                if results.is_wanted() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            if let Err(error) = outcome {
+                results.push(Err((job.file.path, error)), 0);
             }
         };
-        std::thread::scope(|threads| {
-            let (sender, batches) = mpsc::sync_channel(32);
-            for sender in vec![sender; spare_cores.clamp(1, MOST_READERS).min(jobs.len())] {
-                threads.spawn(|| read(sender));
-            }
-            let mut batches = batches.into_iter();
-            let outcome = loop {
-                let ready = self.gather(&mut batches);
-                if ready.is_empty() {
-                    break Ok(ControlFlow::Continue(()));
+        let commit = |outcomes: Vec<Result<Batch, (PathBuf, io::Error)>>, progress| {
+            let mut ready = Vec::new();
+            for outcome in outcomes {
+                match outcome {
+                    Ok(batch) => ready.push(batch),
+                    Err((_, error)) if error.kind() == ErrorKind::NotFound => {}
+                    Err((path, error)) => self.unreadable.push((path, error.to_string())),
                 }
-                progress.done_bytes += ready.iter().map(|batch| batch.bytes).sum::<u64>();
-                progress.total_bytes = progress.total_bytes.max(progress.done_bytes);
-                match self.commit(|| ready.iter().try_for_each(|batch| self.write(batch))) {
-                    Ok(flow) if flow.is_continue() && report(progress).is_continue() => {}
-                    outcome => break outcome.map(|_| ControlFlow::Break(())),
-                }
-            };
-            next.store(jobs.len(), Ordering::Relaxed);
-            outcome
-        })
-    }
-
-    /// Enough batches for one commit.
-    fn gather(&mut self, batches: impl Iterator<Item = Result<Batch, (PathBuf, io::Error)>>) -> Vec<Batch> {
-        let (mut ready, mut bytes) = (Vec::new(), 0);
-        for batch in batches {
-            match batch {
-                Ok(batch) => {
-                    bytes += batch.bytes;
-                    ready.push(batch);
-                }
-                Err((_, error)) if error.kind() == ErrorKind::NotFound => {}
-                Err((path, error)) => self.unreadable.push((path, error.to_string())),
             }
-            if bytes >= COMMIT_BYTES {
-                break;
-            }
-        }
-        ready
+            let flow = self.commit(|| ready.iter().try_for_each(|batch| self.write(batch)))?;
+            Ok(if flow.is_continue() { report(progress) } else { flow })
+        };
+        let readers = (batch::cores() - 1).min(MOST_READERS);
+        Runner { readers, batch_bytes: 16 << 20, batch_results: 4_000 }.run(jobs, Job::new_bytes, read, commit)
     }
 
     /// A batch that another process has written in the meantime is dropped.
@@ -200,7 +167,10 @@ impl Update<'_> {
         for source in self.app.store.kept_sources()? {
             let is_current = known.remove(&(source.origin, source.name.clone())).as_ref() == Some(&source);
             if !is_current && self.within.holds(&source) {
-                let _ = self.commit(|| kept::update(self.app, self.index, &source, self.forgotten_before(&source)))?;
+                let update = || kept::update(self.app, self.index, &source, self.forgotten_before(&source));
+                if self.commit(update)?.is_break() {
+                    return Ok(());
+                }
             }
         }
         self.remove(known.into_values())

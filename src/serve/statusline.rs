@@ -48,7 +48,9 @@ pub fn read(app: &App, input: &Value) -> Result<Status> {
     };
     // The client must not wait for a busy store, and will report again.
     app.store.never_wait()?;
-    let _ = reported::record(app, root, session, figures);
+    if let Err(error) = reported::record(app, root, session, figures) {
+        tracing::debug!(%error, "the status line's figures were not kept");
+    }
     let mut status = Status { context: None, cache: None, quota: reported::quota(app, root)? };
     let Some(file) = &file else { return Ok(status) };
     let known = || Ok(app.store.file(&file.path)?.map(|(indexed, _)| indexed));

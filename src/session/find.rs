@@ -95,8 +95,10 @@ pub fn find_exact(app: &App, id: &str) -> Result<Option<IndexedFile>> {
 /// A session's subagents, read up to date. Flat ones are known only once all transcripts have been scanned.
 pub fn subagents(app: &App, session: &IndexedFile) -> Result<Vec<IndexedFile>> {
     for found in subagents_of(&session.file) {
-        // An unreadable one is counted by the scan.
-        let _ = ingest::refresh_file(app, &found.file);
+        // The scan counts it for the user.
+        if let Err(error) = ingest::refresh_file(app, &found.file) {
+            tracing::debug!(%error, "a subagent's transcript was not read");
+        }
     }
     known_subagents(app, &session.session)
 }

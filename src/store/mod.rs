@@ -28,6 +28,11 @@ pub struct Store {
     path: std::path::PathBuf,
 }
 
+/// What SQLite reported, without the statement or its values.
+pub fn sqlite_cause(error: &anyhow::Error) -> Option<String> {
+    Some(error.downcast_ref::<rusqlite::Error>()?.sqlite_error()?.to_string())
+}
+
 impl Store {
     /// Runs `work` as one transaction that is on the disk when this returns. For what cannot be read
     /// again from a transcript.

@@ -17,6 +17,7 @@ mod formats;
 mod handoff;
 mod inspector;
 mod install;
+mod logging;
 mod messy_files;
 mod plans;
 mod search;

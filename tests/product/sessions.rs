@@ -108,5 +108,6 @@ fn odd_paths_symlinked_folders_and_windows_projects_work() {
     let table = sandbox.run(&[&["sessions"][..], &both].concat());
     assert_eq!(table.matches("  プロジェクト  ").count(), 1, "{table}");
     let resume = sandbox.json(&[&["evict", "aaaa"][..], &both].concat())["resume"].clone();
-    assert!(resume.as_str().unwrap().starts_with(r"cd 'C:\Users\it'\''s me\プロジェクト' && claude --resume "));
+    let words = shlex::split(resume.as_str().unwrap()).unwrap();
+    assert_eq!(words[..5], ["cd", r"C:\Users\it's me\プロジェクト", "&&", "claude", "--resume"]);
 }
