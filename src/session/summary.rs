@@ -21,6 +21,8 @@ const UNREGISTERED_LIFETIME: i64 = 5 * MINUTE;
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum State {
+    /// On the user: at a permission prompt or a question.
+    Waiting,
     Working,
     Idle,
     Ended,
@@ -53,6 +55,7 @@ impl Clients {
         let is_recent =
             digest.has_spoken() && (0..UNREGISTERED_LIFETIME).contains(&(clock::now() - digest.last_activity));
         let working = match self.of(&indexed.session) {
+            Some(client) if client.wait.is_some() => return State::Waiting,
             Some(client) => client.working.unwrap_or(digest.mid_turn),
             None if is_recent && !self.registers.contains(&indexed.file.root) => digest.mid_turn,
             None => return State::Ended,

@@ -33,6 +33,9 @@ pub struct Digest {
     /// The session that the records name, which for a subagent is its parent.
     pub session: Option<String>,
     pub project: Option<String>,
+    /// The git branch at the last request.
+    #[serde(default)]
+    pub branch: Option<String>,
     pub title: String,
     title_source: TitleSource,
     pub client_version: Option<String>,
@@ -133,6 +136,10 @@ impl Digest {
         }
         if self.client_version.as_deref() != record.version.get() {
             self.client_version = record.version.owned();
+        }
+        let branch = record.git_branch.get().filter(|branch| !["", "HEAD"].contains(branch));
+        if self.branch.as_deref() != branch {
+            self.branch = branch.map(str::to_owned);
         }
         self.usage = billed.main.usage;
         self.last_request = Some(billed.main.time);

@@ -14,6 +14,7 @@ use crate::model::Millis;
 pub struct Script {
     pub session: String,
     pub project: String,
+    pub branch: String,
     pub model: String,
     pub time: Millis,
     /// The record that the next one follows. Set it to an earlier one to rewind.
@@ -35,6 +36,7 @@ impl Script {
         Self {
             session: session.to_owned(),
             project: project.to_owned(),
+            branch: "main".to_owned(),
             model: model.to_owned(),
             time,
             leaf: None,
@@ -65,6 +67,24 @@ impl Script {
     pub fn registration(&self, pid: u32, is_working: bool) -> String {
         let status = if is_working { "busy" } else { "idle" };
         json!({"pid": pid, "sessionId": self.session, "cwd": self.project, "status": status}).to_string()
+    }
+
+    /// The same, from now on at a permission prompt.
+    pub fn waiting_registration(&self, pid: u32) -> String {
+        json!({"pid": pid, "sessionId": self.session, "cwd": self.project, "status": "waiting",
+            "waitingFor": "permission prompt", "statusUpdatedAt": self.time})
+        .to_string()
+    }
+
+    /// The note that the client keeps beside a subagent's transcript.
+    pub fn agent_note(agent_type: &str, task: &str) -> String {
+        json!({"agentType": agent_type, "description": task}).to_string()
+    }
+
+    /// A call that has no result yet.
+    pub fn begin_call(&mut self, tool: &str, input: Value) -> &mut Self {
+        let (id, output) = (format!("toolu_{}", self.next_id().simple()), 30 + tokens(&input.to_string()));
+        self.respond(vec![json!({"type": "tool_use", "id": id, "name": tool, "input": input})], output, "tool_use")
     }
 
     pub fn title(&mut self, title: &str) -> &mut Self {
@@ -146,7 +166,8 @@ impl Script {
         let time =
             DateTime::from_timestamp_millis(self.time).unwrap_or_default().to_rfc3339_opts(SecondsFormat::Millis, true);
         let mut record = json!({"parentUuid": self.leaf.replace(uuid.clone()), "isSidechain": self.sidechain});
-        let shared = json!({"uuid": uuid, "timestamp": time, "cwd": self.project, "sessionId": self.session, "version": "2.1.358"});
+        let shared = json!({"uuid": uuid, "timestamp": time, "cwd": self.project, "gitBranch": self.branch,
+            "sessionId": self.session, "version": "2.1.358"});
         for (key, value) in [own_fields, shared].iter().filter_map(Value::as_object).flatten() {
             record[key] = value.clone();
         }

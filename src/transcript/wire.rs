@@ -19,6 +19,7 @@ pub struct Record<'a> {
     pub session_id: Text<'a>,
     pub timestamp: Text<'a>,
     pub cwd: Text<'a>,
+    pub git_branch: Text<'a>,
     pub version: Text<'a>,
     pub is_sidechain: Flag,
     pub is_meta: Flag,

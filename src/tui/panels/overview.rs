@@ -68,6 +68,7 @@ pub fn gauge(canvas: &mut Canvas, mut row: Rect, summary: &Summary) {
 pub fn state(summary: &Summary, now: Millis) -> Line<'static> {
     let since = format::span(now - summary.digest.last_activity);
     match summary.state {
+        State::Waiting => "◆ waiting".fg(WARNING).into(),
         State::Working => "● working".fg(GOOD).into(),
         State::Idle => format!("○ idle {since}").into(),
         State::Ended => format!("ended {since}").dim().into(),
