@@ -91,7 +91,7 @@ pub fn receipts(app: &App, session: &Session) -> Result<Vec<Receipt>> {
 
 fn stored_receipts(app: &App, context: &ContextId) -> Result<Vec<Receipt>> {
     let mut receipts = app.store.receipts(context)?;
-    for link in app.store.lineage_of(context)?.copy_links() {
+    for link in app.store.lineage_of(context)?.conversation_links() {
         let inherited = app.store.receipts(&ContextId::main(&link.parent))?;
         receipts.extend(inherited.into_iter().filter(|receipt| receipt.time < link.time));
     }

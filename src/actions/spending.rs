@@ -131,7 +131,7 @@ fn own_saving(app: &App, id: &str) -> Result<Saving> {
     let Some(indexed) = session::find_exact(app, id)?.filter(|indexed| indexed.digest.cursor.offset != bytes) else {
         return Ok(known);
     };
-    let copied = app.store.lineage(id)?.copy_links().first().cloned();
+    let copied = app.store.lineage(id)?.conversation_links().first().cloned();
     let compacts_at = session::window_of(app, id)?.map_or(0, |window| window.compacts_at);
     let conversation = Session::load(app, &indexed)?.conversation;
     let saving = Saving::of(&conversation, &app.models, compacts_at, copied.map_or(Millis::MIN, |link| link.time));

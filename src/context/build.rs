@@ -2,10 +2,11 @@
 //! compactions. Any way of cutting the entries into batches gives the same result.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
+use super::boundary::{Earlier, Preserved};
 use super::path::{Slot, Tip};
-use super::replay::Earlier;
 use super::{Conversation, Feed, Item, Mark, MarkKind, ModelName, Request, Turn, stub};
 use crate::model::{Block, ItemId, Kind, Millis};
 use crate::transcript::{Body, Entry, Message, Response, Role, Row};
@@ -13,22 +14,28 @@ use crate::transcript::{Body, Entry, Message, Response, Role, Row};
 /// The bookkeeping that lets a later batch go on where the last one stopped.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Builder {
-    /// By record uuid, for the present window.
+    /// By record uuid.
     pub rows: HashMap<String, Placed>,
+    /// The earlier transcript that is being read, until the session's own begins.
+    file: Option<Arc<Path>>,
+    /// How many transcripts came before the one that is being read.
+    files_before: usize,
+    /// How many boundaries there have been.
+    pub boundaries: usize,
     requests: HashMap<u64, usize>,
     pub calls: HashMap<String, Call>,
     /// What the context held before the last boundary, by content.
     pub earlier: HashMap<ItemId, Earlier>,
     /// The prompts of all turns so far, both by content and by id.
     pub prompts: HashMap<ItemId, Vec<usize>>,
-    pub window_base: Tip,
+    /// The context that the last boundary left, before any row.
+    pub after_boundary: Tip,
     /// Rows up to this time are written again by the last boundary, not said anew.
     pub replay_until: Option<Millis>,
     pub replay_turn: u32,
-    /// Rows that a compaction kept, and the row that they are to follow.
-    pub preserved: Option<(String, Vec<Slot>)>,
+    pub preserved: Option<Preserved>,
     /// The first item of a turn that has no answer yet, and its newest prompt.
-    waiting: Option<(usize, usize)>,
+    pub waiting: Option<(usize, usize)>,
     /// What the next request would have held, had the last boundary not come.
     pub unrewritten: Option<u64>,
     pub time: Millis,
@@ -38,6 +45,9 @@ pub(super) struct Builder {
 pub(super) struct Placed {
     pub tip: Tip,
     pub first_item: usize,
+    /// The [`Builder`]'s counts when the row was placed.
+    pub boundaries: usize,
+    files_before: usize,
 }
 
 /// The items of one tool call's input.
@@ -55,10 +65,21 @@ impl Conversation {
         feed.finish();
     }
 
+    /// Says which transcript the coming entries are from. None is the session's own.
+    pub fn begin_file(&mut self, file: Option<&Path>) {
+        self.builder.file = file.map(Arc::from);
+        self.builder.files_before += 1;
+    }
+
     /// Takes the entry at once. A [`Feed`] also mends the order of a file's entries.
     pub fn push(&mut self, entry: Entry) {
-        if entry.uuid.as_ref().is_some_and(|uuid| self.builder.rows.contains_key(uuid)) {
-            return;
+        if let Some(known) = entry.uuid.as_ref().and_then(|uuid| self.builder.rows.get(uuid)).copied() {
+            if known.files_before != self.builder.files_before {
+                return self.move_row(known, &entry);
+            }
+            if known.boundaries == self.builder.boundaries {
+                return;
+            }
         }
         self.builder.time = entry.time.unwrap_or(self.builder.time);
         let first_item = self.items.len();
@@ -68,6 +89,7 @@ impl Conversation {
                 let row = Row {
                     uuid: entry.uuid.clone(),
                     role: message.role,
+                    file: self.builder.file.clone(),
                     offset: entry.offset,
                     response_id: message.response_id.clone(),
                     restated: message.restated,
@@ -79,7 +101,7 @@ impl Conversation {
                 if let Some(row) = &boundary.last_row {
                     self.rewind_to(row);
                 }
-                self.open_window(&boundary);
+                self.cross_boundary(&boundary);
                 tip = self.tip;
             }
             Body::Microcompaction(calls) => {
@@ -96,41 +118,24 @@ impl Conversation {
             Body::Link => {}
         }
         let Some(uuid) = entry.uuid else { return };
-        if let Some((_, kept)) = self.builder.preserved.take_if(|(anchor, _)| *anchor == uuid) {
-            self.tip = self.paths.extend(self.tip, kept);
+        if let Some(preserved) = self.builder.preserved.take_if(|preserved| preserved.anchor == uuid) {
+            self.add_preserved(preserved);
             tip = self.tip;
         }
-        self.builder.rows.insert(uuid, Placed { tip, first_item });
+        let Builder { boundaries, files_before, .. } = self.builder;
+        self.builder.rows.insert(uuid, Placed { tip, first_item, boundaries, files_before });
     }
 
-    /// Forks within a turn are parallel calls or bookkeeping, and all of it is sent. Only a parent in
-    /// another turn is another branch.
-    fn base_for(&self, entry: &Entry) -> Tip {
-        let opens_turn =
-            matches!(&entry.body, Body::Message(message) if message.blocks.iter().any(|block| block.kind.opens_turn()));
-        let parent = match &entry.parent {
-            Some(parent) => self.builder.rows.get(parent).map(|placed| placed.tip),
-            None if opens_turn && entry.uuid.is_some() && !self.builder.rows.is_empty() => {
-                Some(self.builder.window_base)
-            }
-            None => None,
-        };
-        parent.filter(|tip| self.is_in_another_turn(*tip)).unwrap_or(self.tip)
-    }
-
-    fn is_in_another_turn(&self, tip: Tip) -> bool {
-        self.paths.newest_prompt(tip) != self.paths.newest_prompt(self.tip)
-    }
-
-    /// Leaves the turns after `row` behind. A transcript shows a rewind only with the next thing written.
-    pub fn rewind_to(&mut self, row: &str) {
-        let (tip, marks) = (self.builder.rows.get(row).map(|placed| placed.tip), self.marks.len());
-        if let Some(tip) = tip.filter(|tip| self.is_in_another_turn(*tip)) {
-            self.switch_branch(tip);
-        }
-        // Older clients leave the `/compact` command itself behind, which is no rewind.
-        if self.turns.last().is_none_or(|turn| !turn.rewound) {
-            self.marks.truncate(marks);
+    /// A fork begins with rows of the transcript that it was made from. They now stand in its own file.
+    fn move_row(&mut self, known: Placed, entry: &Entry) {
+        let is_same = |item: &&mut Item| item.row.as_ref().is_some_and(|row| row.uuid == entry.uuid);
+        let mut moved: Option<Arc<Row>> = None;
+        let in_rows = self.items[known.first_item..].iter_mut().filter(|item| item.row.is_some());
+        for item in in_rows.take_while(is_same) {
+            let place =
+                |row: &Arc<Row>| Row { file: self.builder.file.clone(), offset: entry.offset, ..(**row).clone() };
+            moved = moved.or_else(|| item.row.as_ref().map(place).map(Arc::new));
+            item.row.clone_from(&moved);
         }
     }
 
@@ -159,24 +164,6 @@ impl Conversation {
         tip
     }
 
-    fn switch_branch(&mut self, base: Tip) {
-        for (from, to, rewound) in [(base, self.tip, true), (self.tip, base, false)] {
-            let items = self.paths.difference(from, to).1.into_iter().map(|slot| &self.items[slot.item]);
-            for item in items.filter(|item| item.block.kind.is_assistants()) {
-                let index = item.turn.checked_sub(self.turns_before + 1);
-                if let Some(turn) = index.and_then(|index| self.turns.get_mut(index as usize)) {
-                    turn.rewound = rewound;
-                }
-            }
-        }
-        self.check_shape_of(base);
-        self.tip = base;
-        self.builder.waiting = None;
-        if self.marks.last().is_none_or(|mark| (mark.kind, mark.request) != (MarkKind::Rewind, self.requests.len())) {
-            self.mark(MarkKind::Rewind);
-        }
-    }
-
     fn add_response(&mut self, response: Response) -> usize {
         if let Some(&index) = self.builder.requests.get(&response.charge.key) {
             let known = &mut self.requests[index].response;
@@ -196,6 +183,7 @@ impl Conversation {
                 time: prompt.map_or(self.builder.time, |prompt| prompt.time),
                 requests: index..index,
                 rewound: false,
+                prompt: prompt.map(|prompt| prompt.id),
                 first_item: waiting.filter(|_| index > 0).map_or(0, |(first, _)| first),
             });
         }
@@ -223,7 +211,14 @@ impl Conversation {
         let id = stands_for.unwrap_or_else(|| if kind.is_tool_io() { content } else { content.at(time) });
         let replayed = produced_by.is_none() && self.builder.replay_until.is_some_and(|until| time <= until);
         if kind.opens_turn() && !replayed {
-            self.builder.waiting = Some((self.builder.waiting.map_or(index, |(first, _)| first), index));
+            self.builder.waiting = Some(match self.builder.waiting {
+                // A turn is known by the user's words, not by an image that came with them.
+                Some((first, words)) if block.content.images > 0 && self.items[words].row.as_ref() == Some(&row) => {
+                    (first, words)
+                }
+                Some((first, _)) => (first, index),
+                None => (index, index),
+            });
             for key in [content, id] {
                 self.builder.prompts.entry(key).or_default().push(index);
             }

@@ -41,6 +41,8 @@ pub struct Turn {
     pub requests: Range<usize>,
     /// The user went back to before this turn, so it is not on the active branch.
     pub rewound: bool,
+    /// The prompt that the model answered.
+    pub(super) prompt: Option<ItemId>,
     pub(super) first_item: usize,
 }
 
@@ -87,7 +89,7 @@ pub struct Conversation {
     pub turns: Vec<Turn>,
     pub requests: Vec<Request>,
     pub marks: Vec<Mark>,
-    /// Every item of every window and branch, in the order in which they came.
+    /// Every item on every branch and on both sides of every boundary, in the order in which they came.
     pub items: Vec<Item>,
     pub estimator: Estimator,
     /// Turns of the same line of work that came before this conversation's first.

@@ -30,7 +30,7 @@ pub struct Item {
     pub produced_by: Option<usize>,
     /// Its size in the first request that carried it.
     pub(super) first_size: Option<Tokens>,
-    /// Its size in an earlier window.
+    /// Its size before the last boundary.
     pub(super) known_size: Option<Tokens>,
 }
 

@@ -1,5 +1,7 @@
 //! What a context is made of. Pure: entries go in, and turns, requests and sized items come out.
 
+mod boundary;
+mod branch;
 mod build;
 mod conversation;
 mod drops;
@@ -10,7 +12,6 @@ mod models;
 mod order;
 mod overhead;
 mod path;
-mod replay;
 mod share;
 mod sizing;
 pub mod stub;

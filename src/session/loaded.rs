@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 
-use super::{find_exact, instructions};
+use super::{find_exact, fork, instructions};
 use crate::app::App;
 use crate::context::{Conversation, Feed};
 use crate::model::ContextId;
-use crate::store::{IndexedFile, Link, LinkKind, Owner};
-use crate::transcript::{Body, Boundary, Cursor, Entry, TranscriptFile, read_entries};
+use crate::store::{IndexedFile, Lineage, Link, LinkKind, Owner};
+use crate::transcript::{Cursor, Entry, TranscriptFile, read_entries};
 
 #[derive(Debug, Clone)]
 pub struct Session {
@@ -27,12 +27,27 @@ impl Session {
         Self::load(app, &super::newest_copy(app, super::find(app, prefix)?)?)
     }
 
-    /// A copy is read after the transcripts that it was made from, as if they were one file with a
-    /// rewrite in between. So turns keep their numbers, and items their measured sizes.
+    /// A copy or a fork is read after the transcripts that it was made from, as if they were one file. So turns
+    /// keep their numbers, and items their measured sizes.
     pub fn load(app: &App, indexed: &IndexedFile) -> Result<Self> {
         let lineage = app.store.lineage_of(&indexed.context())?;
+        let session = Self::load_along(app, indexed, &lineage)?;
+        if lineage.origin().is_some() || indexed.context().is_subagent() {
+            return Ok(session);
+        }
+        match fork::link_to_origin(app, &session) {
+            Ok(true) => Self::load_along(app, indexed, &app.store.lineage(&session.id)?),
+            Ok(false) => Ok(session),
+            Err(error) => {
+                tracing::warn!(%error, "cannot link a fork to its origin");
+                Ok(session)
+            }
+        }
+    }
+
+    fn load_along(app: &App, indexed: &IndexedFile, lineage: &Lineage) -> Result<Self> {
         let mut originals = Vec::new();
-        for link in lineage.copy_links() {
+        for link in lineage.conversation_links() {
             match find_exact(app, &link.parent)?.filter(|parent| parent.digest.cursor.offset >= link.parent_bytes) {
                 Some(parent) => originals.push((parent.file, link)),
                 None => break,
@@ -41,13 +56,20 @@ impl Session {
         let oldest = lineage.links.get(originals.len());
         let mut conversation = Conversation::after_turns(oldest.map_or(0, |link| link.turns_before));
         conversation.expect_instructions(instructions::on_disk(indexed));
-        conversation.extend(oldest.filter(|link| link.kind == LinkKind::Copy).map(boundary));
+        let cross = |conversation: &mut Conversation, link: Option<&Link>| {
+            if let Some(copy) = link.filter(|link| link.kind == LinkKind::Copy) {
+                conversation.begin_copy(copy.time);
+            }
+        };
+        cross(&mut conversation, oldest);
         for (file, link) in originals.iter().rev() {
+            conversation.begin_file(Some(&file.path));
             let mut feed = Feed::new(&mut conversation);
             read(file, &mut Cursor::default(), link.parent_bytes, |entry| feed.push(entry))?;
             feed.finish();
-            conversation.push(boundary(link));
+            cross(&mut conversation, Some(link));
         }
+        conversation.begin_file(None);
         Self::read_after(indexed, conversation)
     }
 
@@ -108,11 +130,7 @@ impl Session {
     }
 }
 
-fn read(file: &TranscriptFile, cursor: &mut Cursor, end: u64, each: impl FnMut(Entry)) -> Result<bool> {
+pub(super) fn read(file: &TranscriptFile, cursor: &mut Cursor, end: u64, each: impl FnMut(Entry)) -> Result<bool> {
     read_entries(&file.path, file.thread(), cursor, end, each)
         .with_context(|| format!("cannot read {}", file.path.display()))
-}
-
-fn boundary(link: &Link) -> Entry {
-    Entry { uuid: None, parent: None, time: Some(link.time), offset: 0, body: Body::Boundary(Boundary::default()) }
 }

@@ -1,6 +1,7 @@
 //! Sessions at the two depths: a [`Summary`] from the index for lists, and a loaded [`Session`].
 
 mod find;
+mod fork;
 mod instructions;
 mod list;
 mod loaded;

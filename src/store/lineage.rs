@@ -1,5 +1,7 @@
 //! Which session goes on with the work of which.
 
+use std::ops::RangeInclusive;
+
 use anyhow::Result;
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,8 @@ pub enum LinkKind {
     Copy,
     /// A new session that inherited the parent's memory.
     Handoff,
+    /// The client's own fork of a conversation that we had changed. Both go on.
+    Fork,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -61,6 +65,12 @@ impl Lineage {
     pub fn copy_links(&self) -> &[Link] {
         let copies = self.links.iter().take_while(|link| link.kind == LinkKind::Copy).count();
         &self.links[..copies]
+    }
+
+    /// The links back to the last hand-off, through forks too: all that its conversation was made from.
+    pub fn conversation_links(&self) -> &[Link] {
+        let count = self.links.iter().take_while(|link| link.kind != LinkKind::Handoff).count();
+        &self.links[..count]
     }
 
     /// The sessions that this one is a copy of.
@@ -119,6 +129,13 @@ impl Store {
             return Ok(Lineage { session: context.session.clone(), links: Vec::new() });
         }
         self.lineage(&context.session)
+    }
+
+    /// The sessions that we changed, wrote or handed memory to in this span of time, oldest first.
+    pub fn sessions_changed(&self, span: RangeInclusive<Millis>) -> Result<Vec<String>> {
+        let sql = "SELECT session FROM (SELECT session, time FROM receipts UNION ALL SELECT child, time FROM links)
+                   WHERE time BETWEEN ?1 AND ?2 GROUP BY session ORDER BY max(time)";
+        self.all(sql, [span.start(), span.end()], |row| row.get(0))
     }
 
     /// Newest first.

@@ -1,10 +1,10 @@
 //! What the client injects beside the conversation, as blocks.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::tools::mcp_server;
 use super::wire::{Record, decode};
-use crate::model::{Block, Kind, one_line};
+use crate::model::{Block, Content, Kind, one_line};
 
 /// Attachments that matter only to the request that follows them.
 const REMINDERS: [&str; 8] = [
@@ -39,9 +39,13 @@ pub(super) fn is_restated(attachment: &Value) -> bool {
 
 pub(super) fn blocks(record: &Record, attachment: &Value) -> Vec<Block> {
     let name = attachment["type"].as_str().unwrap_or_default();
-    match record.rendered.and_then(decode::<Value>) {
+    let media = media(name, attachment);
+    let mut blocks = match record.rendered.and_then(decode::<Value>) {
         Some(rendered) => named_blocks(name, attachment, rendered_text(&rendered)),
-        None if records_all_it_sends(record.version.or_empty()) && name != "queued_command" => Vec::new(),
+        // Even a client that records its wording leaves it out where there is an image.
+        None if records_all_it_sends(record.version.or_empty()) && name != "queued_command" && media.is_empty() => {
+            Vec::new()
+        }
         None => {
             let mut blocks = named_blocks(name, attachment, likely_text(name, attachment));
             if let Some(first) = blocks.first_mut() {
@@ -49,7 +53,33 @@ pub(super) fn blocks(record: &Record, attachment: &Value) -> Vec<Block> {
             }
             blocks
         }
+    };
+    let kind = blocks.first().map_or(Kind::Notice, |first| first.kind);
+    blocks.extend(media.iter().map(|part| media_block(kind, part)));
+    blocks
+}
+
+/// The images and documents that are sent with an attachment, as the API's blocks.
+fn media(name: &str, attachment: &Value) -> Vec<Value> {
+    let (content, file) = (&attachment["content"], &attachment["content"]["file"]);
+    let inline = |kind: &str, media_type: Value| {
+        vec![json!({"type": kind, "source": {"type": "base64", "media_type": media_type, "data": file["base64"]}})]
+    };
+    match (name, content["type"].as_str()) {
+        ("queued_command", _) => {
+            let parts = attachment["prompt"].as_array().into_iter().flatten();
+            parts.filter(|part| part["type"] == "image" || part["type"] == "document").cloned().collect()
+        }
+        ("file", Some("image")) if file["base64"].is_string() => inline("image", file["type"].clone()),
+        ("file", Some("pdf")) if file["base64"].is_string() => inline("document", "application/pdf".into()),
+        _ => Vec::new(),
     }
+}
+
+fn media_block(kind: Kind, part: &Value) -> Block {
+    let label = format!("[{}]", part["type"].as_str().unwrap_or_default());
+    let content = Content { exact: Some(part.to_string()), images: 1, ..Content::text(&label) };
+    Block { kind, label, content, tool: None }
 }
 
 fn named_blocks(name: &str, attachment: &Value, text: String) -> Vec<Block> {
@@ -87,12 +117,7 @@ fn named_blocks(name: &str, attachment: &Value, text: String) -> Vec<Block> {
         "queued_command" if attachment["commandMode"] == "task-notification" => {
             whole(Kind::Notice, "task notification".to_owned())
         }
-        "queued_command" => {
-            let mut blocks = whole(Kind::Interjection, one_line(&rendered_text(&attachment["prompt"]), 120));
-            let pasted = attachment["prompt"].as_array().into_iter().flatten().filter(|part| part["type"] == "image");
-            blocks[0].content.images = pasted.count() as u32;
-            blocks
-        }
+        "queued_command" => whole(Kind::Interjection, one_line(&rendered_text(&attachment["prompt"]), 120)),
         _ if name.starts_with("hook_") && text.contains("<throughline-memory>") => {
             whole(Kind::Memory, "memory of earlier turns".to_owned())
         }

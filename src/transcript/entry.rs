@@ -9,7 +9,7 @@ use super::lines::{Cursor, Tail, to_json_text};
 use super::usage::billed;
 use super::wire::{Record, decode};
 use super::{attachment, message, shape};
-use crate::model::{Block, Charge, Millis};
+use crate::model::{Block, Charge, Kind, Millis};
 
 /// Whose conversation a file holds. Old clients also write subagents into the main file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,7 +77,7 @@ pub struct Response {
     pub cache_miss_reason: Option<String>,
 }
 
-/// The start of a new context window.
+/// Where a compaction or a rewrite replaced the conversation.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Boundary {
     pub automatic: bool,
@@ -161,6 +161,10 @@ fn body(record: &Record) -> Option<Body> {
         }
         ("api-request-shape", _) => shape::as_sent(&decode(record.shape?)?).map(Body::Shape),
         ("system", "compact_boundary") => Some(Body::Boundary(boundary(record))),
+        ("system", "local_command") if attachment::records_all_it_sends(record.version.or_empty()) => {
+            let text: String = decode(record.content?)?;
+            unbilled(Role::Attachment, false, vec![Block::prose(Kind::Notice, &text)])
+        }
         ("system", "microcompact_boundary") => {
             let cleared = &record.microcompact_metadata.get()?.compacted_tool_ids.0;
             Some(Body::Microcompaction(cleared.iter().filter_map(|id| id.owned()).collect()))

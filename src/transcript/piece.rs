@@ -1,5 +1,6 @@
 //! A conversation to be, as blocks that remember the records that they stand in.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Role;
@@ -11,6 +12,8 @@ pub struct Row {
     /// Also the row's handle in a running client.
     pub uuid: Option<String>,
     pub role: Role,
+    /// The earlier transcript that holds it. None for the session's own.
+    pub file: Option<Arc<Path>>,
     pub offset: u64,
     pub response_id: Option<String>,
     /// The client sends it again by itself when a rewrite leaves it out.

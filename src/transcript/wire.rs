@@ -36,6 +36,8 @@ pub struct Record<'a> {
     pub custom_title: Text<'a>,
     pub ai_title: Text<'a>,
     pub summary: Text<'a>,
+    /// Of a `system` record.
+    pub content: Option<&'a RawValue>,
 }
 
 impl Record<'_> {

@@ -20,6 +20,31 @@ impl Block {
         self.kind == Kind::Command && self.label.starts_with("/compact throughline-top")
     }
 
+    /// A `/compact` command, the user's or ours.
+    pub fn is_compact_command(&self) -> bool {
+        self.kind == Kind::Command && self.label.starts_with("/compact")
+    }
+
+    /// What a hook says when a session starts, which holds for all of it.
+    pub fn is_session_start_output(&self) -> bool {
+        self.kind == Kind::Hook && self.label.starts_with("SessionStart")
+    }
+
+    /// What the user or the work brought in beside the words themselves: the body of a command or skill, a
+    /// mentioned file, a command's output, a subagent's report. The client's own reminders are not.
+    pub fn is_brought_in(&self) -> bool {
+        const ATTACHED: [&str; 5] = ["file ", "directory", "mcp resource", "selected lines", "task notification"];
+        let starts_with = |prefix: &str| self.text().trim_start().starts_with(prefix);
+        match self.kind {
+            Kind::Skill => starts_with("Base directory for this skill"),
+            Kind::Notice if starts_with("<system-reminder>") => {
+                ATTACHED.iter().any(|label| self.label.starts_with(label))
+            }
+            Kind::Notice => !starts_with("<local-command-caveat>") && !starts_with("Caveat: The messages below"),
+            _ => false,
+        }
+    }
+
     /// Tool I/O that holds the user's own words, or instructions, and so is never evicted.
     pub fn is_protected(&self) -> bool {
         self.holds_users_words() || self.tool_name() == "Skill" || self.content.tool_references > 0

@@ -50,6 +50,7 @@ impl Layers {
             let origin = match link.map(|link| link.kind) {
                 Some(LinkKind::Copy) => "a slimmed copy",
                 Some(LinkKind::Handoff) => "inherited the memory",
+                Some(LinkKind::Fork) => "a fork",
                 None => "began the work",
             };
             Entry {

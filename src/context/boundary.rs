@@ -1,8 +1,8 @@
-//! A new window, after the client's compaction or one of our rewrites, and the rows written again in it.
+//! A boundary, which the client's compaction or one of our rewrites leaves, and the rows written again after it.
 
 use super::path::Slot;
 use super::{Conversation, Item, MarkKind, Tokens};
-use crate::model::Kind;
+use crate::model::{Kind, Millis};
 use crate::transcript::Boundary;
 
 /// An item as it stood before the last boundary.
@@ -12,8 +12,24 @@ pub(super) struct Earlier {
     pub tokens: Tokens,
 }
 
+/// Rows that the client's compaction kept without writing them again.
+#[derive(Debug, Clone)]
+pub(super) struct Preserved {
+    /// The row that they are to follow.
+    pub anchor: String,
+    tail: String,
+    slots: Vec<Slot>,
+}
+
 impl Conversation {
-    pub(super) fn open_window(&mut self, boundary: &Boundary) {
+    /// Begins a copy, which was made at `time` from all that has been read. No row of it has a parent before it.
+    pub fn begin_copy(&mut self, time: Millis) {
+        self.builder.time = time;
+        self.cross_boundary(&Boundary::default());
+        self.builder.rows.clear();
+    }
+
+    pub(super) fn cross_boundary(&mut self, boundary: &Boundary) {
         let slots = self.paths.slots(self.tip);
         let sizes: Vec<Tokens> = self.next_context().iter().map(|part| part.tokens).collect();
         self.builder.unrewritten = Some(sizes.iter().map(|tokens| tokens.count()).sum());
@@ -21,16 +37,34 @@ impl Conversation {
             self.builder.earlier.insert(self.items[slot.item].content, Earlier { item: slot.item, tokens });
         }
         self.builder.preserved = boundary.preserved.as_ref().and_then(|[head, tail, anchor]| {
-            let (head, tail) = (self.builder.rows.get(head)?, self.builder.rows.get(tail)?);
-            let mut kept = self.paths.slots(tail.tip);
-            kept.retain(|slot| slot.item >= head.first_item && self.items[slot.item].row.is_some());
-            Some((anchor.clone(), kept.into_iter().map(|slot| Slot { tokens: None, ..slot }).collect()))
+            let first_item = self.builder.rows.get(head)?.first_item;
+            let mut kept = self.paths.slots(self.builder.rows.get(tail)?.tip);
+            kept.retain(|slot| slot.item >= first_item && self.items[slot.item].row.is_some());
+            let slots = kept.into_iter().map(|slot| Slot { tokens: None, ..slot }).collect();
+            Some(Preserved { anchor: anchor.clone(), tail: tail.clone(), slots })
         });
         self.tip = self.paths.extend(None, slots.into_iter().filter(|slot| self.items[slot.item].standing));
-        self.builder.window_base = self.tip;
-        self.builder.rows.clear();
-        (self.builder.replay_until, self.builder.replay_turn) = (Some(self.builder.time), 0);
+        self.builder.after_boundary = self.tip;
+        self.builder.boundaries += 1;
+        // With no turn before it, as in a fork whose origin is gone, what follows is all that there is of them.
+        let has_past = self.turn_count() > 0;
+        (self.builder.replay_until, self.builder.replay_turn) = (has_past.then_some(self.builder.time), 0);
         self.mark(MarkKind::Rewrite);
+    }
+
+    /// From here on the kept rows stand after their anchor, for any row that names one as its parent.
+    pub(super) fn add_preserved(&mut self, Preserved { tail, slots, .. }: Preserved) {
+        let mut moved = Vec::new();
+        for slot in slots {
+            self.tip = self.paths.push(self.tip, slot);
+            let uuid = self.items[slot.item].row.as_ref().and_then(|row| row.uuid.clone());
+            moved.extend(uuid.map(|uuid| (uuid, self.tip)));
+        }
+        for (uuid, tip) in moved.into_iter().chain([(tail, self.tip)]) {
+            if let Some(placed) = self.builder.rows.get_mut(&uuid) {
+                (placed.tip, placed.boundaries) = (tip, self.builder.boundaries);
+            }
+        }
     }
 
     /// A boundary is the client's own if a new summary follows it.
@@ -71,10 +105,8 @@ impl Conversation {
             let restated = item.row.as_ref().is_none_or(|row| row.restated);
             !item.replayed && item.first_size.is_none() && !restated && item.block.kind != Kind::Summary
         };
-        let is_prompt = |slot: &Slot| {
-            let block = &self.items[slot.item].block;
-            slot.opens_turn && is_new(slot) && !(block.kind == Kind::Command && block.label.starts_with("/compact"))
-        };
+        let is_prompt =
+            |slot: &Slot| slot.opens_turn && is_new(slot) && !self.items[slot.item].block.is_compact_command();
         let sizes = fresh.iter().zip(self.forecast(&fresh).sizes).skip_while(|(slot, _)| !is_prompt(slot));
         let added: u64 = sizes.filter(|(slot, _)| is_new(slot)).map(|(_, tokens)| tokens.count()).sum();
         if let Some(mark) =
