@@ -61,7 +61,7 @@ impl Paths {
 }
 
 pub(crate) fn real_path(path: &Path) -> Result<PathBuf> {
-    path.canonicalize()
+    dunce::canonicalize(path)
         .or_else(|_| std::path::absolute(path))
         .with_context(|| format!("cannot resolve {}", path.display()))
 }
@@ -91,6 +91,11 @@ pub struct App {
 }
 
 impl App {
+    /// For a short task that must work on a full disk too.
+    pub fn open_to_read(setup: Arc<Setup>) -> Result<Self> {
+        Ok(Self { store: Store::open_to_read(&setup.paths.data_dir)?, setup })
+    }
+
     pub fn open(setup: Arc<Setup>) -> Result<Self> {
         Ok(Self { store: Store::open(&setup.paths.data_dir)?, setup })
     }

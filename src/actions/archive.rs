@@ -35,6 +35,7 @@ pub fn keep(app: &App, prefix: &str) -> Result<Archive> {
     let archive = Archive {
         session: id.clone(),
         project: session.project.clone(),
+        folder: session.folder.clone(),
         root: root.to_string_lossy().into_owned(),
         started: started(&indexed.file.path).unwrap_or(indexed.digest.last_activity),
         ..Archive::default()
@@ -93,9 +94,9 @@ pub fn restore(app: &App, prefix: &str) -> Result<Restored> {
     let archives = app.store.archives()?;
     let session = by_prefix(archives.iter().map(|archive| archive.session.clone()), prefix, "archived session")?;
     let archive = archives.into_iter().find(|archive| archive.session == session).unwrap_or_default();
-    let resume = resume_command(&archive.project, &session);
+    let resume = resume_command(&archive.folder, &session);
     let roots = &app.paths.claude_dirs;
-    if locate_exact(roots, &session).is_some() {
+    if !locate_exact(roots, &session).is_empty() {
         bail!("the client still has this session, so nothing was written; resume it with: {resume}");
     }
     let root = roots.iter().find(|root| **root == Path::new(&archive.root)).or(roots.first());

@@ -66,9 +66,7 @@ pub fn ledger(app: &App) -> Result<Ledger> {
 pub fn report(app: &App, ledger: &Ledger, grouping: Grouping, filter: &Filter) -> Result<Report> {
     let mut report = Report::new(ledger, &app.models, grouping, filter, &Local);
     if grouping == Grouping::Session {
-        let sessions = app.store.recent_sessions(&app.paths.claude_dirs, usize::MAX)?.into_iter();
-        let mut titles: std::collections::HashMap<_, _> =
-            sessions.map(|indexed| (indexed.session, indexed.digest.title)).collect();
+        let mut titles = app.store.titles(&app.paths.claude_dirs)?;
         report.rows.iter_mut().for_each(|row| row.title = titles.remove(&row.key));
     }
     Ok(report)

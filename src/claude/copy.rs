@@ -41,7 +41,7 @@ pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic:
     let written = write().with_context(|| format!("cannot write the copy {}", path.display()));
     let settled = app.store.settle_receipt(receipt.id, written.is_ok());
     written.and(settled)?;
-    Ok(Outcome { resume: Some(resume_command(&session.project, &id)), ..Outcome::new(plan, route, &id) })
+    Ok(Outcome { resume: Some(resume_command(&session.folder, &id)), ..Outcome::new(plan, route, &id) })
 }
 
 /// A killed process leaves its draft behind.

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Global, output};
 use crate::actions::recall::{self, Turns};
+use crate::app::App;
 use crate::memory::{PastTurn, Saved};
 use crate::session;
 
@@ -33,7 +34,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
-        let app = global.app()?;
+        let app = App::open_to_read(global.setup()?)?;
         let Some(wanted) = self.turn.or(self.time) else {
             let id = self.id.unwrap_or_default().parse().map_err(anyhow::Error::msg)?;
             let session = self.session.map(|prefix| session::find_id(&app, &prefix)).transpose()?;

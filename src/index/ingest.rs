@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::batch::{self, Results, Runner};
 use crate::app::App;
-use crate::store::IndexedFile;
+use crate::store::{self, IndexedFile};
 use crate::transcript::{Digest, Found, Listing, Spent, TranscriptFile, discover};
 
 pub use super::batch::Progress;
@@ -75,14 +75,16 @@ pub fn refresh_file(app: &App, file: &TranscriptFile) -> Result<Option<IndexedFi
         Err(error) if error.kind() == ErrorKind::NotFound => return app.store.remove_file(&file.path).map(|()| None),
         metadata => Found::new(file.clone(), &metadata?),
     };
-    if let Some((indexed, _)) =
-        app.store.file(&file.path)?.filter(|(indexed, stamp)| stamp.matches(&found) && indexed.digest.cursor.offset > 0)
-    {
+    if let Some((indexed, _)) = app.store.file(&file.path)?.filter(|(_, stamp)| stamp.matches(&found)) {
         return Ok(Some(indexed));
     }
     let Job { found, digest } = job(app, found)?;
     let (indexed, spent) = read(&found, digest)?;
-    app.store.atomically(|| app.store.save_file(&found, &indexed, &spent))?;
+    match app.store.atomically(|| app.store.save_file(&found, &indexed, &spent)) {
+        // Nothing is lost: the offset is not saved either, so the same bytes are read again.
+        Err(error) if store::is_out_of_space(&error) => tracing::warn!(%error, "the index was not updated"),
+        saved => saved?,
+    }
     Ok(Some(indexed))
 }
 
@@ -94,7 +96,7 @@ fn job(app: &App, found: Found) -> Result<Job> {
 
 fn read(found: &Found, mut digest: Digest) -> Reading {
     let mut file = found.file.clone();
-    let spent = digest.update(&file.path, file.thread())?;
+    let spent = digest.update(&file)?;
     if digest.last_activity == 0 {
         digest.last_activity = found.modified_nanos / 1_000_000;
     }
@@ -122,7 +124,7 @@ fn run(
             for (found, outcome) in batch {
                 match outcome {
                     Ok((indexed, spent)) => {
-                        problems.bad_lines += indexed.digest.cursor.bad_lines;
+                        problems.bad_lines += indexed.digest.skipped_lines(found.size);
                         app.store.save_file(&found, &indexed, &spent)?;
                     }
                     Err(error) if error.kind() == ErrorKind::NotFound => {}

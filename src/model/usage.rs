@@ -36,24 +36,29 @@ impl std::ops::AddAssign for Usage {
 /// One billed model call.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Charge {
-    /// From `message.id`: equal wherever the response is repeated, in any file.
+    /// Equal wherever the response is repeated, in any file.
     pub key: u64,
     pub time: Millis,
     pub usage: Usage,
     pub web_searches: u16,
     pub fast: bool,
-    pub us_only: bool,
+    /// Inference was kept within one region, which costs more.
+    pub regional: bool,
     /// False where the client never wrote the final count, so `output` is a lower bound.
     pub output_final: bool,
 }
 
 impl Charge {
-    /// Folds in another line of the same response: the largest output count is the right one.
+    /// Folds in another line of the same response: the largest output count is the right one. A gateway may give
+    /// the input on one line only.
     pub fn merge(&mut self, other: &Self) {
         let (time, output_final) = (self.time.min(other.time), self.output_final || other.output_final);
-        if other.usage.output > self.usage.output {
+        let output = self.usage.output.max(other.usage.output);
+        let rank = |usage: &Usage| (usage.context() > 0, usage.output, usage.context());
+        if rank(&other.usage) > rank(&self.usage) {
             *self = *other;
         }
+        self.usage.output = output;
         (self.time, self.output_final) = (time, output_final);
     }
 }

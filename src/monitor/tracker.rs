@@ -161,7 +161,7 @@ impl Tracker {
         if target.is_subagent() {
             return Ok(app.store.subagents(&target.session)?.into_iter().find(|file| file.file.agent == target.agent));
         }
-        match session::find_exact(app, &target.session)? {
+        match session::find_known(app, &target.session)? {
             Some(indexed) if self.clients.of(&target.session).is_none() => session::newest_copy(app, indexed).map(Some),
             running => Ok(running),
         }

@@ -15,6 +15,8 @@ use super::tools::{self, Caller, Reply};
 use crate::app::{App, Setup};
 use crate::index::ingest;
 use crate::session::{self, Clients};
+use crate::store;
+use crate::transcript::Checkout;
 
 #[derive(Clone)]
 struct Server {
@@ -37,7 +39,7 @@ pub fn serve(setup: Arc<Setup>, project: String) -> Result<()> {
 
 impl Server {
     fn call(&self, name: &str, input: &Value) -> Result<Reply> {
-        let app = App::open(self.setup.clone())?;
+        let app = App::open_to_read(self.setup.clone())?;
         let session = self.calling_session(&app)?;
         tools::call(&app, Caller { session: session.as_deref(), project: &self.project }, name, input)
     }
@@ -50,10 +52,15 @@ impl Server {
         #[cfg(not(unix))]
         let parent = None;
         let mut clients = Clients::read(&app.paths.claude_dirs).running.into_iter();
-        if let Some(client) = clients.find(|client| Some(client.pid) == parent && client.project == self.project) {
+        if let Some(client) =
+            clients.find(|client| Some(client.pid) == parent && Checkout::of(&client.project).project == self.project)
+        {
             return Ok(Some(client.session));
         }
-        ingest::refresh(app, |_| std::ops::ControlFlow::Continue(()))?;
+        match ingest::refresh(app, |_| std::ops::ControlFlow::Continue(())) {
+            Err(error) if !store::is_out_of_space(&error) => return Err(error),
+            _ => {}
+        }
         session::newest_in(app, &self.project)
     }
 }

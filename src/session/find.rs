@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use crate::app::{App, real_path};
 use crate::index::ingest;
 use crate::store::IndexedFile;
-use crate::transcript::{is_safe_id, locate, subagents_of};
+use crate::transcript::{Checkout, TranscriptFile, is_safe_id, locate, locate_exact, subagents_of};
 
 /// The session with this id or unique prefix, read up to date. Does not scan the other transcripts.
 pub fn find(app: &App, prefix: &str) -> Result<IndexedFile> {
@@ -46,9 +46,9 @@ pub fn find_id(app: &App, prefix: &str) -> Result<String> {
     })
 }
 
-/// The project in `folder`, or in the current one, as transcripts name it.
+/// The project in `folder`, or in the current one. A worktree's is its repository.
 pub fn project_at(folder: Option<&Path>) -> Result<String> {
-    Ok(real_path(folder.unwrap_or(Path::new(".")))?.to_string_lossy().into_owned())
+    Ok(Checkout::of(&real_path(folder.unwrap_or(Path::new(".")))?.to_string_lossy()).project)
 }
 
 /// The nearest folder at or above the current one that the store knows as a project.
@@ -75,21 +75,40 @@ pub fn current(app: &App) -> Result<String> {
 
 /// The id of a project's newest indexed session.
 pub fn newest_in(app: &App, project: &str) -> Result<Option<String>> {
-    let mut sessions = app.store.recent_sessions(&app.paths.claude_dirs, usize::MAX)?.into_iter();
-    Ok(sessions.find(|indexed| indexed.digest.project.as_deref() == Some(project)).map(|newest| newest.session))
+    app.store.newest_session_in(&app.paths.claude_dirs, project)
 }
 
-/// None if the session has no transcript, as before its first prompt.
+/// None if the session has no transcript, as before its first prompt. It looks in every project's folder, because a
+/// move may have left an older file or a stub under the same id.
 pub fn find_exact(app: &App, id: &str) -> Result<Option<IndexedFile>> {
-    for known in app.store.sessions_starting(&app.paths.claude_dirs, id)?.iter().filter(|known| known.session == id) {
-        if let Some(session) = ingest::refresh_file(app, &known.file)? {
-            return Ok(Some(session));
-        }
+    let mut files = indexed_files(app, id)?;
+    let located = locate_exact(&app.paths.claude_dirs, id);
+    files.retain(|file| !located.contains(file));
+    furthest_on(app, &[files, located].concat())
+}
+
+/// As [`find_exact`], for showing only: where the index has a transcript, no other is looked for.
+pub fn find_known(app: &App, id: &str) -> Result<Option<IndexedFile>> {
+    match furthest_on(app, &indexed_files(app, id)?)? {
+        Some(known) => Ok(Some(known)),
+        None => furthest_on(app, &locate_exact(&app.paths.claude_dirs, id)),
     }
-    match crate::transcript::locate_exact(&app.paths.claude_dirs, id) {
-        Some(file) => ingest::refresh_file(app, &file),
-        None => Ok(None),
+}
+
+fn indexed_files(app: &App, id: &str) -> Result<Vec<TranscriptFile>> {
+    let known = app.store.sessions_starting(&app.paths.claude_dirs, id)?;
+    Ok(known.into_iter().filter(|known| known.session == id).map(|known| known.file).collect())
+}
+
+/// Of one session's transcripts, the one in which its work goes on, read up to date.
+fn furthest_on(app: &App, files: &[TranscriptFile]) -> Result<Option<IndexedFile>> {
+    let mut read = Vec::new();
+    for file in files {
+        read.extend(ingest::refresh_file(app, file)?);
     }
+    Ok(read.into_iter().max_by_key(|IndexedFile { digest, .. }| {
+        (digest.last_request, digest.has_spoken(), digest.last_activity, digest.cursor.offset)
+    }))
 }
 
 /// A session's subagents, read up to date. Flat ones are known only once all transcripts have been scanned.

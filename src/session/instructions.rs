@@ -25,7 +25,7 @@ pub(super) fn on_disk(indexed: &IndexedFile) -> Vec<Block> {
     }
     let mut files = Files::default();
     files.add_settings_folder(&indexed.file.root);
-    let project = indexed.digest.project.as_deref().map(Path::new).filter(|path| path.is_absolute() && path.is_dir());
+    let project = indexed.digest.folder.as_deref().map(Path::new).filter(|path| path.is_absolute() && path.is_dir());
     for folder in project.iter().flat_map(|project| project.ancestors()) {
         files.add(&folder.join("CLAUDE.md"), 0);
         files.add(&folder.join("CLAUDE.local.md"), 0);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::{Clients, Summary, find_exact, newest_copy};
+use super::{Clients, Summary, find_known, newest_copy};
 use crate::app::App;
 use crate::store::IndexedFile;
 use crate::transcript::Digest;
@@ -37,9 +37,14 @@ pub fn matches<'a>(filter: &str, digest: &'a Digest, ids: impl IntoIterator<Item
 /// The live sessions, then those of `recent`. An original and its copy are one line.
 pub fn list(app: &App, clients: &Clients, recent: Vec<IndexedFile>) -> Result<Vec<Summary>> {
     // An unreadable transcript is counted by the scan.
-    let running = clients.running.iter().filter_map(|client| find_exact(app, &client.session).ok().flatten());
+    let running = clients.running.iter().filter_map(|client| find_known(app, &client.session).ok().flatten());
     let (mut seen, mut sessions) = (HashSet::new(), Vec::new());
     for indexed in running.chain(recent) {
+        // One with no request may be a stub that a move left behind.
+        let indexed = match indexed.digest.last_request {
+            None => find_known(app, &indexed.session)?.unwrap_or(indexed),
+            Some(_) => indexed,
+        };
         let indexed = if clients.of(&indexed.session).is_some() { indexed } else { newest_copy(app, indexed)? };
         if seen.insert(indexed.session.clone()) {
             sessions.push(Summary::new(app, indexed, clients)?);

@@ -14,6 +14,8 @@ pub struct Session {
     /// For a subagent, its parent's.
     pub id: String,
     pub project: String,
+    /// Where the client runs it, and so where it is resumed from.
+    pub folder: String,
     pub file: TranscriptFile,
     pub conversation: Conversation,
     cursor: Cursor,
@@ -84,6 +86,7 @@ impl Session {
         let mut session = Self {
             id: indexed.session.clone(),
             project: indexed.digest.project.clone().unwrap_or_default(),
+            folder: indexed.digest.folder.clone().unwrap_or_default(),
             file: indexed.file.clone(),
             conversation,
             cursor: Cursor::default(),
@@ -95,7 +98,9 @@ impl Session {
 
     /// Reads only the new bytes, unless the file shrank or was replaced, or a parent came after its child.
     pub fn update(&mut self, app: &App, indexed: &IndexedFile) -> Result<()> {
-        if self.project.is_empty() || !self.read_on()? {
+        let has_moved =
+            self.file != indexed.file || indexed.digest.folder.as_ref().is_some_and(|folder| *folder != self.folder);
+        if has_moved || !self.read_on()? {
             *self = Self::load(app, indexed)?;
         }
         Ok(())

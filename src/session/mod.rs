@@ -9,8 +9,8 @@ pub mod reported;
 mod summary;
 
 pub use find::{
-    by_prefix, current, find, find_exact, find_id, known_subagents, newest_copy, newest_in, project_at, project_here,
-    subagents,
+    by_prefix, current, find, find_exact, find_id, find_known, known_subagents, newest_copy, newest_in, project_at,
+    project_here, subagents,
 };
 pub use list::{list, matches, recent};
 pub use loaded::Session;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::find_exact;
+use super::find_known;
 use crate::app::App;
 use crate::context::{Composition, Evidence, Window};
 use crate::model::clock::{self, MINUTE};
@@ -97,7 +97,7 @@ impl Summary {
         let mut digest = indexed.digest.clone();
         for original in lineage.originals() {
             if digest.last_request.is_none()
-                && let Some(original) = find_exact(app, original)?
+                && let Some(original) = find_known(app, original)?
             {
                 digest = original.digest;
                 digest.changed_since_request = true;
@@ -125,6 +125,11 @@ impl Summary {
 
     pub fn project(&self) -> &str {
         self.digest.project.as_deref().unwrap_or_default()
+    }
+
+    /// Where it is resumed from.
+    pub fn folder(&self) -> &str {
+        self.digest.folder.as_deref().unwrap_or_default()
     }
 
     pub fn model(&self) -> &str {
@@ -170,7 +175,7 @@ fn window(app: &App, indexed: &IndexedFile, lineage: &Lineage, digest: &Digest) 
 
 /// None for a session with no transcript.
 pub fn window_of(app: &App, session: &str) -> Result<Option<Window>> {
-    find_exact(app, session)?.map(|indexed| Ok(Summary::new(app, indexed, &Clients::default())?.window)).transpose()
+    find_known(app, session)?.map(|indexed| Ok(Summary::new(app, indexed, &Clients::default())?.window)).transpose()
 }
 
 /// Overrides one session's window. None goes back to detection.
@@ -190,7 +195,7 @@ pub(super) fn superseding_copy(app: &App, session: &IndexedFile) -> Result<Optio
     };
     for link in app.store.copies_of(&session.session)?.iter().filter(|link| unused_since(link.parent_bytes, link.time))
     {
-        if let Some(copy) = find_exact(app, &link.child)? {
+        if let Some(copy) = find_known(app, &link.child)? {
             return Ok(Some(copy));
         }
     }

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use rayon::slice::ParallelSliceMut;
 use serde::Serialize;
 
-use super::Tariff;
+use super::{Tariff, repeats};
 use crate::context::Models;
 use crate::model::{Charge, Millis, Usage};
 use crate::transcript::Spent;
@@ -14,7 +13,11 @@ use crate::transcript::Spent;
 #[derive(Debug, Clone, PartialEq)]
 pub struct LedgerRun {
     pub session: String,
+    /// None for the session's own requests, and for a subagent that has no transcript of its own.
+    pub agent: Option<String>,
     pub project: String,
+    /// The machine that it was imported from. Empty for this one.
+    pub machine: String,
     pub spent: Spent,
 }
 
@@ -24,37 +27,11 @@ pub struct Ledger {
     runs: Vec<LedgerRun>,
 }
 
-/// Where a charge stands: its key, its run, and its position in the run.
-type Place = (u64, u32, u32);
-
 impl Ledger {
     /// A repeated response stays with the session that most likely made it, whatever the order of `runs`.
     pub fn new(mut runs: Vec<LedgerRun>) -> Self {
-        let mut places: Vec<Place> = Vec::with_capacity(runs.iter().map(|run| run.spent.charges.len()).sum());
-        for (index, run) in (0..).zip(&runs) {
-            places.extend((0..).zip(&run.spent.charges).map(|(position, charge)| (charge.key, index, position)));
-        }
-        places.par_sort_unstable();
-        let responses = || places.chunk_by(|a, b| a.0 == b.0);
-        let seniority = seniority(&runs, responses());
-        for copies in responses().filter(|copies| copies.len() > 1) {
-            let claim = |place: &&Place| {
-                let (run, charge) = at(&runs, place);
-                let LedgerRun { session, project, spent } = run;
-                (charge.time, spent.subagent, seniority[place.1 as usize], session, project, &spent.model)
-            };
-            let Some(owner) = copies.iter().min_by_key(claim) else { continue };
-            let mut whole = *at(&runs, owner).1;
-            copies.iter().for_each(|copy| whole.merge(at(&runs, copy).1));
-            for copy @ (_, run, position) in copies {
-                runs[*run as usize].spent.charges[*position as usize] =
-                    if copy == owner { whole } else { Charge::default() };
-            }
-        }
-        for run in &mut runs {
-            run.spent.charges.retain(|charge| *charge != Charge::default());
-        }
-        runs.retain(|run| !run.spent.charges.is_empty());
+        repeats::remove(&mut runs);
+        file_subagents_with_their_sessions(&mut runs);
         Self { runs }
     }
 
@@ -73,8 +50,17 @@ impl Ledger {
 
     /// The charges made at or after `since`.
     pub fn totals(&self, models: &Models, since: Millis) -> Totals {
+        self.totals_of(models, since, |_| true)
+    }
+
+    /// One subagent's own charges.
+    pub fn totals_of_subagent(&self, models: &Models, agent: &str) -> Totals {
+        self.totals_of(models, Millis::MIN, |run| run.agent.as_deref() == Some(agent))
+    }
+
+    fn totals_of(&self, models: &Models, since: Millis, wanted: impl Fn(&LedgerRun) -> bool) -> Totals {
         let mut totals = Totals::default();
-        for (run, tariff) in self.priced(models) {
+        for (run, tariff) in self.priced(models).filter(|(run, _)| wanted(run)) {
             let recent = run.spent.charges.iter().filter(|charge| charge.time >= since);
             recent.for_each(|charge| totals.add(charge, tariff.as_ref()));
         }
@@ -82,27 +68,18 @@ impl Ledger {
     }
 }
 
-fn at<'a>(runs: &'a [LedgerRun], (_, run, position): &Place) -> (&'a LedgerRun, &'a Charge) {
-    let run = &runs[*run as usize];
-    (run, &run.spent.charges[*position as usize])
-}
-
-/// For each run, when its session first made a response that no other session holds. A fork repeats its
-/// original's responses with their times, so only what came after tells the two apart. An original that
-/// was left at the fork has nothing of its own, and comes first.
-fn seniority<'a>(runs: &[LedgerRun], responses: impl Iterator<Item = &'a [Place]>) -> Vec<Option<Millis>> {
-    let mut numbers = HashMap::new();
-    let sessions: Vec<usize> =
-        runs.iter().enumerate().map(|(index, run)| *numbers.entry(&run.session).or_insert(index)).collect();
-    let mut first_own: Vec<Option<Millis>> = vec![None; runs.len()];
-    for copies in responses {
-        let session = sessions[copies[0].1 as usize];
-        if copies.iter().all(|copy| sessions[copy.1 as usize] == session) {
-            let times = copies.iter().map(|copy| at(runs, copy).1.time);
-            first_own[session] = times.chain(first_own[session]).min();
+/// A subagent may work in a folder of its own, and still belongs to its session's project.
+fn file_subagents_with_their_sessions(runs: &mut [LedgerRun]) {
+    let (subagents, sessions): (Vec<_>, Vec<_>) = runs.iter_mut().partition(|run| run.spent.subagent);
+    if subagents.is_empty() {
+        return;
+    }
+    let projects: HashMap<&str, &str> = sessions.iter().map(|run| (&*run.session, &*run.project)).collect();
+    for run in subagents {
+        if let Some(project) = projects.get(&*run.session).filter(|project| **project != run.project) {
+            run.project = (*project).to_owned();
         }
     }
-    sessions.iter().map(|session| first_own[*session]).collect()
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]

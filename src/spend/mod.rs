@@ -5,6 +5,7 @@ mod ledger;
 mod pace;
 mod price;
 mod quota;
+mod repeats;
 mod report;
 mod saving;
 

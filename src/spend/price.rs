@@ -6,7 +6,7 @@ use crate::context::{LongContext, Models, Price};
 use crate::model::{Charge, Millis, Usage};
 
 const PER_TOKEN: f64 = 1e-6;
-const US_ONLY_FACTOR: f64 = 1.1;
+const REGIONAL_FACTOR: f64 = 1.1;
 const WEB_SEARCH_USD: f64 = 0.01;
 
 /// All that one model's charges depend on.
@@ -34,7 +34,7 @@ impl Tariff {
     /// Dollars for one token of each kind in this request.
     pub fn per_token(&self, charge: &Charge) -> Price {
         let factor =
-            PER_TOKEN * if charge.fast { self.fast } else { 1.0 } * if charge.us_only { US_ONLY_FACTOR } else { 1.0 };
+            PER_TOKEN * if charge.fast { self.fast } else { 1.0 } * if charge.regional { REGIONAL_FACTOR } else { 1.0 };
         let tier = self.long_context.filter(|(tier, end)| charge.usage.context() > tier.above && charge.time < *end);
         let (input, output) = tier.map_or((factor, factor), |(tier, _)| (factor * tier.input, factor * tier.output));
         Price {
@@ -81,8 +81,9 @@ mod tests {
         for (model, charge, dollars) in [
             ("claude-opus-4-8", plain, 0.129),
             ("claude-opus-4-8", Charge { fast: true, ..plain }, 0.258),
-            ("claude-opus-4-7", Charge { fast: true, ..plain }, 0.129),
-            ("claude-opus-4-8", Charge { us_only: true, web_searches: 2, ..plain }, 0.129 * 1.1 + 0.02),
+            ("claude-opus-4-7", Charge { fast: true, ..plain }, 0.774),
+            ("claude-opus-4-5", Charge { fast: true, ..plain }, 0.129),
+            ("claude-opus-4-8", Charge { regional: true, web_searches: 2, ..plain }, 0.129 * 1.1 + 0.02),
             ("claude-opus-4-6", long, 1.025_005),
             ("claude-opus-4-6", Charge { time: TIERS_ENDED - 1, ..long }, 2.037_51),
             ("claude-sonnet-4-5", long, 1.222_506),

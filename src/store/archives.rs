@@ -19,6 +19,9 @@ const ZSTD_LEVEL: i32 = 9;
 pub struct Archive {
     pub session: String,
     pub project: String,
+    /// Where it is resumed from.
+    #[serde(skip)]
+    pub folder: String,
     /// The config folder that its files were in.
     pub root: String,
     /// The time of its first record.
@@ -30,12 +33,14 @@ pub struct Archive {
 impl Store {
     /// Oldest first.
     pub fn archives(&self) -> Result<Vec<Archive>> {
-        let sql = "SELECT session, project, root, min(started), count(DISTINCT path) AS files, sum(bytes) AS size
+        let sql =
+            "SELECT session, project, root, min(started), count(DISTINCT path) AS files, sum(bytes) AS size, folder
                    FROM archives GROUP BY session ORDER BY 4, 1";
         self.all(sql, [], |row| {
             Ok(Archive {
                 session: row.get(0)?,
                 project: row.get(1)?,
+                folder: row.get("folder")?,
                 root: row.get(2)?,
                 started: row.get(3)?,
                 files: count(row, "files")?,
@@ -52,7 +57,7 @@ impl Store {
 
     /// Compresses outside any transaction, so that a long file never keeps other processes from writing.
     pub fn archive_file(&self, archive: &Archive, path: &str, mut file: impl Read) -> Result<()> {
-        let Archive { session, project, root, started, .. } = archive;
+        let Archive { session, project, folder, root, started, .. } = archive;
         let mut parts = Vec::new();
         while parts.last().is_none_or(|(_, bytes, _)| *bytes == PART_BYTES) {
             let mut content = Vec::new();
@@ -65,8 +70,8 @@ impl Store {
             for (part, (hash, bytes, data)) in (0u32..).zip(&parts) {
                 self.execute("INSERT OR IGNORE INTO blobs VALUES (?1, ?2)", params![hash.as_bytes(), data])?;
                 self.execute(
-                    "INSERT INTO archives VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-                    params![session, project, root, path, part, hash.as_bytes(), *bytes as i64, started],
+                    "INSERT INTO archives VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+                    params![session, project, root, path, part, hash.as_bytes(), *bytes as i64, started, folder],
                 )?;
             }
             let is_kept = |old: &[u8; 32]| parts.iter().any(|(hash, ..)| hash == old);

@@ -66,6 +66,6 @@ pub fn context(row: &rusqlite::Row) -> rusqlite::Result<ContextId> {
 }
 
 /// A count, which SQLite holds as a signed number.
-pub fn count(row: &rusqlite::Row, column: &str) -> rusqlite::Result<u64> {
+pub fn count(row: &rusqlite::Row, column: impl rusqlite::RowIndex) -> rusqlite::Result<u64> {
     row.get::<_, i64>(column).map(|value| value.max(0) as u64)
 }

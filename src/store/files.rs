@@ -1,11 +1,11 @@
 //! The index of transcripts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
-use rusqlite::types::Value;
-use rusqlite::{Row, ToSql, params, params_from_iter};
+use rusqlite::{Row, ToSql, params};
 
 use super::Store;
 use super::columns::{Json, count};
@@ -40,82 +40,130 @@ impl Stamp {
     }
 }
 
+/// Tells which version of the reader a digest is from. The rows of another are read again from their transcripts.
+/// A new field changes it by itself; raise `MEANING` when the same fields would get other values.
+static READER: LazyLock<i64> = LazyLock::new(|| {
+    const MEANING: u32 = 1;
+    let shape = format!("{MEANING} {:?}", Digest::default());
+    blake3::hash(shape.as_bytes()).as_bytes()[..4].iter().fold(0, |number, byte| number << 8 | i64::from(*byte))
+});
+
+/// Matches no file.
+const STALE: Stamp = Stamp { size: 0, modified_nanos: -1, bad_lines: 0 };
+
+const STAMP_COLUMNS: &str = "path, size, modified, bad_lines, reader";
+const FILE_COLUMNS: &str = "path, size, modified, bad_lines, reader, root, session, agent, project, title, digest";
+
 fn read_stamp(row: &Row) -> rusqlite::Result<Stamp> {
-    Ok(Stamp { size: count(row, "size")?, modified_nanos: row.get("modified")?, bad_lines: count(row, "bad_lines")? })
+    if row.get::<_, i64>(4)? != *READER {
+        return Ok(STALE);
+    }
+    Ok(Stamp { size: count(row, 1)?, modified_nanos: row.get(2)?, bad_lines: count(row, 3)? })
 }
 
-/// A damaged digest reads as an empty one, so its file is read again from the start.
-fn read_file(row: &Row) -> rusqlite::Result<IndexedFile> {
-    let session: String = row.get("session")?;
+/// A digest that cannot be read is an empty one with a stale stamp, so its file is read again from the start.
+fn read_file(row: &Row) -> rusqlite::Result<(IndexedFile, Stamp)> {
+    let session: String = row.get(6)?;
     let file = TranscriptFile {
-        path: row.get::<_, String>("path")?.into(),
-        root: row.get::<_, String>("root")?.into(),
+        path: row.get::<_, String>(0)?.into(),
+        root: row.get::<_, String>(5)?.into(),
         session: Some(session.clone()),
-        agent: row.get("agent")?,
+        agent: row.get(7)?,
     };
-    Ok(IndexedFile {
-        file,
-        session,
-        digest: row.get::<_, Json<Digest>>("digest").map(|digest| digest.0).unwrap_or_default(),
-    })
+    let stamp = read_stamp(row)?;
+    let packed = row.get_ref(10)?.as_blob().ok().filter(|_| stamp != STALE);
+    let Some(mut digest) = packed.and_then(|packed| postcard::from_bytes::<Digest>(packed).ok()) else {
+        return Ok((IndexedFile { file, session, digest: Digest::default() }, STALE));
+    };
+    digest.project = row.get(8)?;
+    digest.title = row.get(9)?;
+    Ok((IndexedFile { file, session, digest }, stamp))
 }
 
 pub(super) fn as_json(roots: &[PathBuf]) -> Json<Vec<std::borrow::Cow<'_, str>>> {
     Json(roots.iter().map(|root| root.to_string_lossy()).collect())
 }
 
-const SAVE: &str = "INSERT OR REPLACE INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)";
+/// A title is often the first prompt, so a forgotten session's is never written.
+const SAVE: &str = "INSERT OR REPLACE INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9,
+                    iif(?3 IN (SELECT session FROM forgotten), '', ?10), ?11, ?12)";
 pub(super) const IN_ROOTS: &str = "root IN (SELECT value FROM json_each(?1))";
 
 impl Store {
     pub fn stamps(&self, roots: &[PathBuf]) -> Result<HashMap<String, Stamp>> {
-        let sql = format!("SELECT path, size, modified, bad_lines FROM files WHERE {IN_ROOTS} AND digest LIKE '{{%}}'");
-        Ok(self
-            .indexed(&sql, params![as_json(roots)], |row| Ok((row.get(0)?, read_stamp(row)?)))?
-            .into_iter()
-            .collect())
+        let sql = format!("SELECT {STAMP_COLUMNS} FROM files WHERE {IN_ROOTS}");
+        let stamps = self.indexed(&sql, params![as_json(roots)], |row| Ok((row.get(0)?, read_stamp(row)?)))?;
+        Ok(stamps.into_iter().collect())
     }
 
     pub fn file(&self, path: &Path) -> Result<Option<(IndexedFile, Stamp)>> {
-        let found = self.indexed("SELECT * FROM files WHERE path = ?1", params![path.to_string_lossy()], |row| {
-            Ok((read_file(row)?, read_stamp(row)?))
-        });
-        Ok(found?.pop())
+        let sql = format!("SELECT {FILE_COLUMNS} FROM files WHERE path = ?1");
+        Ok(self.indexed(&sql, params![path.to_string_lossy()], read_file)?.pop())
     }
 
     /// Main transcripts, most recently active first.
     pub fn recent_sessions(&self, roots: &[PathBuf], limit: usize) -> Result<Vec<IndexedFile>> {
-        let sql = format!(
-            "SELECT * FROM files WHERE agent IS NULL AND {IN_ROOTS} ORDER BY last_activity DESC, path LIMIT ?2"
-        );
-        self.indexed(&sql, params![as_json(roots), i64::try_from(limit).unwrap_or(-1)], read_file)
+        let clauses = format!("WHERE agent IS NULL AND {IN_ROOTS} ORDER BY last_activity DESC, path LIMIT ?2");
+        self.select_files(&clauses, params![as_json(roots), i64::try_from(limit).unwrap_or(-1)])
     }
 
     /// Main transcripts whose id starts with `prefix`, most recently active first.
     pub fn sessions_starting(&self, roots: &[PathBuf], prefix: &str) -> Result<Vec<IndexedFile>> {
-        let sql = format!(
-            "SELECT * FROM files INDEXED BY files_by_session WHERE session >= ?2 AND session < ?2 || char(1114111)
+        let clauses = format!(
+            "INDEXED BY files_by_session WHERE session >= ?2 AND session < ?2 || char(1114111)
              AND agent IS NULL AND {IN_ROOTS} ORDER BY last_activity DESC"
         );
-        self.indexed(&sql, params![as_json(roots), prefix], read_file)
+        self.select_files(&clauses, params![as_json(roots), prefix])
     }
 
+    /// The id of a project's most recently active session.
+    pub fn newest_session_in(&self, roots: &[PathBuf], project: &str) -> Result<Option<String>> {
+        let sql = format!(
+            "SELECT session FROM files WHERE agent IS NULL AND project = ?2 AND {IN_ROOTS}
+             ORDER BY last_activity DESC, path LIMIT 1"
+        );
+        Ok(self.indexed(&sql, params![as_json(roots), project], |row| row.get(0))?.pop())
+    }
+
+    /// By session.
+    pub fn titles(&self, roots: &[PathBuf]) -> Result<HashMap<String, String>> {
+        let sql =
+            format!("SELECT session, max(title) FROM files NOT INDEXED WHERE agent IS NULL AND {IN_ROOTS} GROUP BY 1");
+        let titles = self.indexed(&sql, params![as_json(roots)], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(titles.into_iter().collect())
+    }
+
+    /// Each once, though a move may have left its transcript in two folders.
     pub fn subagents(&self, session: &str) -> Result<Vec<IndexedFile>> {
-        self.indexed(
-            "SELECT * FROM files WHERE session = ?1 AND agent IS NOT NULL ORDER BY last_activity, path",
-            params![session],
-            read_file,
-        )
+        let clauses = "WHERE session = ?1 AND agent IS NOT NULL ORDER BY last_activity DESC, path DESC";
+        let mut files = self.select_files(clauses, params![session])?;
+        let mut seen = HashSet::new();
+        files.retain(|indexed| seen.insert(indexed.file.agent.clone()));
+        files.reverse();
+        Ok(files)
     }
 
     /// Every transcript, subagents included.
     pub fn files(&self, roots: &[PathBuf]) -> Result<Vec<IndexedFile>> {
-        self.indexed(&format!("SELECT * FROM files WHERE {IN_ROOTS} ORDER BY path"), params![as_json(roots)], read_file)
+        self.select_files(&format!("WHERE {IN_ROOTS} ORDER BY path"), params![as_json(roots)])
+    }
+
+    fn select_files(&self, clauses: &str, params: &[&dyn ToSql]) -> Result<Vec<IndexedFile>> {
+        let files = self.indexed(&format!("SELECT {FILE_COLUMNS} FROM files {clauses}"), params, read_file)?;
+        // The scan looks only at stamps, and would never notice a damaged digest.
+        for (indexed, _) in files.iter().filter(|(_, stamp)| *stamp == STALE) {
+            let sql = "UPDATE files SET reader = -1 WHERE path = ?1 AND reader = ?2";
+            self.execute(sql, params![indexed.file.path.to_string_lossy(), *READER])?;
+        }
+        Ok(files.into_iter().map(|(indexed, _)| indexed).collect())
     }
 
     /// Call it inside a transaction, so that the charges and the offset are committed together.
     pub fn save_file(&self, found: &Found, indexed: &IndexedFile, spent: &[Spent]) -> Result<()> {
         let IndexedFile { file, session, digest } = indexed;
+        // These two have columns of their own.
+        let mut rest = digest.clone();
+        let (project, title) = (rest.project.take(), std::mem::take(&mut rest.title));
         self.execute(
             SAVE,
             params![
@@ -125,42 +173,27 @@ impl Store {
                 file.agent,
                 found.size as i64,
                 found.modified_nanos,
-                digest.cursor.bad_lines as i64,
+                digest.skipped_lines(found.size) as i64,
                 digest.last_activity,
-                Json(digest)
+                project,
+                title,
+                *READER,
+                postcard::to_stdvec(&rest)?
             ],
         )?;
-        spent.iter().try_for_each(|spent| self.add_charges(indexed, spent))
-    }
-
-    /// A query on the index, which is repaired if it turns out to be damaged.
-    fn indexed<T>(&self, sql: &str, params: &[&dyn ToSql], read: fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        self.all(sql, params, read).or_else(|error| {
-            if self.db.is_autocommit() && self.repair_index()? { self.all(sql, params, read) } else { Err(error) }
-        })
-    }
-
-    /// Returns whether the index was damaged. If its rows are lost, the transcripts are read again. Nothing
-    /// else in the store is touched.
-    pub fn repair_index(&self) -> Result<bool> {
-        if self
-            .all("PRAGMA integrity_check(files)", [], |row| row.get::<_, String>(0))
-            .is_ok_and(|found| found == ["ok"])
-        {
-            return Ok(false);
+        if let Some(project) = project.filter(|_| digest.has_moved && indexed.context().is_main()) {
+            self.move_session(session, &project)?;
         }
-        let values = |row: &Row| (0..row.as_ref().column_count()).map(|column| row.get(column)).collect();
-        let rows: Vec<Vec<Value>> = self.all("SELECT * FROM files NOT INDEXED", [], values).unwrap_or_default();
-        // SQLite cannot drop a table whose pages it cannot walk, so the table is only unlisted.
-        self.atomically(|| {
-            let version: i64 = self.db.pragma_query_value(None, "schema_version", |row| row.get(0))?;
-            self.db.execute_batch("PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE tbl_name = 'files'")?;
-            self.db.pragma_update(None, "schema_version", version + 1)?;
-            self.db.execute_batch("PRAGMA writable_schema = RESET")?;
-            self.db.execute_batch(super::open::INDEX)?;
-            rows.iter().try_for_each(|row| self.execute(SAVE, params_from_iter(row)).map(drop))
-        })?;
-        Ok(true)
+        self.add_charges(indexed, spent)
+    }
+
+    /// A session that `/cd` has moved takes its costs and its stored items along.
+    fn move_session(&self, session: &str, project: &str) -> Result<()> {
+        for table in ["ledger", "items"] {
+            let sql = format!("UPDATE {table} SET project = ?2 WHERE session = ?1 AND project != ?2");
+            self.execute(&sql, [session, project])?;
+        }
+        Ok(())
     }
 
     /// The file's charges stay in the ledger.

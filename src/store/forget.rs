@@ -57,7 +57,7 @@ const CUT: &str = "WITH
 
 /// In order. Costs and receipts hold only figures and ids, and stay. So does a choice about the autopilot,
 /// which would otherwise start acting on a session that it was told to leave alone.
-const FORGETTING: [&str; 10] = [
+const FORGETTING: [&str; 9] = [
     "INSERT INTO forgotten SELECT * FROM own WHERE true ON CONFLICT DO UPDATE SET before = max(before, excluded.before)",
     "UPDATE summaries SET text = NULL WHERE rowid IN (SELECT place FROM lost_summaries)",
     "DELETE FROM turns WHERE rowid IN (SELECT place FROM lost_turns)",
@@ -67,8 +67,7 @@ const FORGETTING: [&str; 10] = [
     "DELETE FROM traces WHERE session IN (SELECT session FROM own)",
     "DELETE FROM settings WHERE name != 'autopilot'
      AND (scope IN (SELECT session FROM own) OR value IN (SELECT json_quote(session) FROM own))",
-    "DELETE FROM files WHERE session IN (SELECT session FROM own) AND NOT json_valid(digest)",
-    "UPDATE files SET digest = json_set(digest, '$.title', '') WHERE session IN (SELECT session FROM own)",
+    "UPDATE files SET title = '' WHERE session IN (SELECT session FROM own)",
 ];
 
 impl Store {
@@ -80,7 +79,7 @@ impl Store {
     /// Of every session, whichever config folder it was in.
     pub fn sightings(&self) -> Result<Vec<Sighting>> {
         let sql = "
-            SELECT session, iif(agent IS NULL AND json_valid(digest), digest ->> 'project', NULL), last_activity, path FROM files
+            SELECT session, iif(agent IS NULL, project, NULL), last_activity, path FROM files
             UNION ALL SELECT session, project, min(time), NULL FROM items GROUP BY session, project
             UNION ALL SELECT session, project, min(started), NULL FROM archives GROUP BY session
             UNION ALL SELECT session, NULL, min(time), NULL FROM turns GROUP BY session

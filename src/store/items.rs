@@ -8,8 +8,9 @@ use rusqlite::params;
 
 use super::Store;
 use super::columns::{Json, Name, agent_column, count};
+use super::disk::{DiskCall, DiskContent};
 use crate::memory::Saved;
-use crate::model::{Block, Content, ItemId, Kind, ToolRef};
+use crate::model::{Block, Content, ItemId, Kind};
 
 /// Fast, because storing stands between the key press and the eviction.
 const ZSTD_LEVEL: i32 = 1;
@@ -42,21 +43,16 @@ impl Store {
     pub fn save_items<'a>(&self, owner: Owner, items: impl IntoIterator<Item = &'a Saved>) -> Result<()> {
         let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
         for item in items {
-            let content = serde_json::to_vec(&item.block.content)?;
-            let hash = blake3::hash(&content);
-            let hash = hash.as_bytes();
-            let known: Vec<[u8; 32]> =
-                self.all("SELECT blob FROM items WHERE id = ?1 LIMIT 1", [item.id], |row| row.get(0))?;
-            ensure!(
-                known.iter().all(|known| known == hash),
-                "two different items have the id {}; pin one of them",
-                item.id
-            );
-            if known.is_empty() {
-                self.execute(
-                    "INSERT OR IGNORE INTO blobs VALUES (?1, ?2)",
-                    params![hash, compressor.compress(&content)?],
-                )?;
+            let content = serde_json::to_vec(&DiskContent::from(&item.block.content))?;
+            let hash = *blake3::hash(&content).as_bytes();
+            let known = self.all("SELECT blob FROM items WHERE id = ?1 LIMIT 1", [item.id], |row| row.get(0))?.pop();
+            match known {
+                None => {
+                    let data = compressor.compress(&content)?;
+                    self.execute("INSERT OR IGNORE INTO blobs VALUES (?1, ?2)", params![hash, data])?;
+                }
+                Some(known) if known != hash => self.ensure_is_stored(item)?,
+                Some(_) => {}
             }
             let Block { kind, label, tool, .. } = &*item.block;
             self.execute(
@@ -70,12 +66,20 @@ impl Store {
                     item.time,
                     Name(kind),
                     label,
-                    tool.as_ref().map(Json),
+                    tool.as_ref().map(|tool| Json(DiskCall::from(tool))),
                     item.tokens as i64,
-                    hash
+                    known.unwrap_or(hash)
                 ],
             )?;
         }
+        Ok(())
+    }
+
+    /// Only what was sent is compared: what we note about it may differ from version to version.
+    fn ensure_is_stored(&self, item: &Saved) -> Result<()> {
+        let stored = self.item(item.id, None)?;
+        let is_same = stored.is_some_and(|stored| stored.saved.block.content.whole() == item.block.content.whole());
+        ensure!(is_same, "two different items have the id {}; pin one of them", item.id);
         Ok(())
     }
 
@@ -108,7 +112,7 @@ impl Store {
             let id = row.get("id")?;
             let content = unpack(row.get_ref("data")?.as_blob()?, row.get("hash")?)
                 .with_context(|| format!("the stored item {id} is damaged"))?;
-            let tool = row.get::<_, Option<Json<ToolRef>>>("tool")?.map(|tool| tool.0);
+            let tool = row.get::<_, Option<Json<DiskCall>>>("tool")?.map(|tool| tool.0.into());
             let block = Block { kind: row.get::<_, Name<_>>("kind")?.0, label: row.get("label")?, content, tool };
             let saved = Saved {
                 id,
@@ -138,7 +142,7 @@ impl Store {
 }
 
 fn unpack(data: &[u8], hash: [u8; 32]) -> Result<Content> {
-    Ok(serde_json::from_slice(&decompress(data, hash)?)?)
+    Ok(serde_json::from_slice::<DiskContent>(&decompress(data, hash)?)?.into())
 }
 
 pub(super) fn decompress(data: &[u8], hash: [u8; 32]) -> Result<Vec<u8>> {

@@ -2,20 +2,24 @@
 
 pub mod archives;
 mod columns;
+mod disk;
 mod files;
 pub mod forget;
 mod items;
 mod ledger;
 mod lineage;
 mod memory;
+mod migrate;
+mod network;
 mod open;
 mod receipts;
+mod repair;
 pub mod search;
 mod settings;
 pub mod spend;
 
 use anyhow::{Context, Result};
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 pub use files::{IndexedFile, Stamp};
 pub use items::{Listed, Owner, StoredItem};
@@ -31,6 +35,12 @@ pub struct Store {
 /// What SQLite reported, without the statement or its values.
 pub fn sqlite_cause(error: &anyhow::Error) -> Option<String> {
     Some(error.downcast_ref::<rusqlite::Error>()?.sqlite_error()?.to_string())
+}
+
+/// A quota or a limit on file size shows as an I/O error.
+pub fn is_out_of_space(error: &anyhow::Error) -> bool {
+    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+    matches!(code, Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::CannotOpen))
 }
 
 impl Store {

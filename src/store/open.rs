@@ -1,4 +1,4 @@
-//! Opening the store: a private folder, and the migrations.
+//! Opening the store: a private folder on a local disk.
 
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
@@ -11,44 +11,44 @@ use rusqlite::{Connection, ErrorCode};
 use super::Store;
 
 pub const FILE_NAME: &str = "store.db";
-pub(super) const INDEX: &str = include_str!("index.sql");
-/// Only ever added to. `user_version` counts those that have run.
-const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Store {
     pub fn open(data_dir: &Path) -> Result<Self> {
+        Self::connect(data_dir, "NORMAL")
+    }
+
+    /// For a short task that must work on a full disk too. There is then no room for the file through which
+    /// processes share the store, so this one has it to itself until it is dropped.
+    pub fn open_to_read(data_dir: &Path) -> Result<Self> {
+        match Self::open(data_dir) {
+            Err(error) if super::is_out_of_space(&error) => Self::connect(data_dir, "EXCLUSIVE"),
+            opened => opened,
+        }
+    }
+
+    fn connect(data_dir: &Path, locking_mode: &str) -> Result<Self> {
         let path = data_dir.join(FILE_NAME);
         let open = || -> Result<Self> {
             create_private_dir(data_dir)?;
+            if let Some(kind) = super::network::file_system_of(data_dir) {
+                bail!(
+                    "it is on a network file system ({kind}), where SQLite cannot keep it from being corrupted; \
+                     move the folder to a local disk, and name it with --data-dir or XDG_DATA_HOME"
+                );
+            }
             create_private_file(&path)?;
             let store = Self { db: Connection::open(&path)?, path: path.clone() };
             store.db.busy_timeout(BUSY_TIMEOUT)?;
+            store.db.set_prepared_statement_cache_capacity(64);
+            store.db.pragma_update(None, "locking_mode", locking_mode)?;
+            // On macOS a plain fsync leaves the data in the drive's cache.
+            store.db.pragma_update(None, "fullfsync", true)?;
             store.migrate()?;
             store.db.pragma_update(None, "synchronous", "NORMAL")?;
             Ok(store)
         };
         open().with_context(|| format!("cannot open the store {}", path.display()))
-    }
-
-    fn migrate(&self) -> Result<()> {
-        if self.pending_migrations()?.is_empty() {
-            return Ok(());
-        }
-        self.use_write_ahead_log()?;
-        self.atomically(|| {
-            // Another process may have run them while we waited for the lock.
-            self.pending_migrations()?.iter().try_for_each(|migration| self.db.execute_batch(migration))?;
-            Ok(self.db.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?)
-        })
-    }
-
-    fn pending_migrations(&self) -> Result<&'static [&'static str]> {
-        let version: u32 = self.db.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        match MIGRATIONS.get(version as usize..) {
-            Some(pending) => Ok(pending),
-            None => bail!("it was written by a newer throughline-top (format {version}); upgrade this one"),
-        }
     }
 
     /// SQLite does not wait for its lock when it changes the journal mode.

@@ -8,6 +8,7 @@ use rusqlite::params;
 use super::Store;
 use super::columns::count;
 use super::files::{IN_ROOTS, as_json};
+use crate::transcript::writes_summary;
 
 /// A trace names files and commands, so a forgotten session gets none.
 const REMEMBERED: &str = "files.session NOT IN (SELECT session FROM forgotten)";
@@ -29,21 +30,25 @@ impl Store {
     /// In the order of their sessions.
     pub fn traceable(&self, roots: &[PathBuf]) -> Result<Vec<Traceable>> {
         let sql = format!(
-            "SELECT path, files.session, agent IS NOT NULL, size, concat_ws(' ', ?2, size, modified), stamp
+            "SELECT path, files.session, agent, size, concat_ws(' ', ?2, size, modified), stamp
              FROM files LEFT JOIN traces USING (path)
-             WHERE (agent IS NULL OR agent LIKE 'agent-acompact%') AND {IN_ROOTS} AND {REMEMBERED} ORDER BY 2, 1"
+             WHERE {IN_ROOTS} AND {REMEMBERED} ORDER BY 2, 1"
         );
-        self.all(&sql, params![as_json(roots), env!("CARGO_PKG_VERSION")], |row| {
+        let files = self.all(&sql, params![as_json(roots), env!("CARGO_PKG_VERSION")], |row| {
             let (stamp, traced): (String, Option<String>) = (row.get(4)?, row.get(5)?);
-            Ok(Traceable {
+            let agent: Option<String> = row.get(2)?;
+            let is_compaction = agent.as_deref().is_some_and(writes_summary);
+            let file = Traceable {
                 path: row.get::<_, String>(0)?.into(),
                 session: row.get(1)?,
-                is_compaction: row.get(2)?,
+                is_compaction,
                 size: count(row, "size")?,
                 is_current: traced.as_ref() == Some(&stamp),
                 stamp,
-            })
-        })
+            };
+            Ok((agent.is_none() || is_compaction).then_some(file))
+        })?;
+        Ok(files.into_iter().flatten().collect())
     }
 
     pub fn trace(&self, path: &Path) -> Result<Option<Vec<u8>>> {

@@ -1,16 +1,16 @@
 //! The shallow reading of a transcript: what lists and reports need, and no message text.
 
 use std::io;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::lines::{Cursor, Tail, to_json_text};
+use super::project::{Checkout, folder_named};
 use super::skim::{Skim, skim};
-use super::usage::{Billed, billed};
+use super::usage::Billed;
 use super::wire::{Record, decode};
-use super::{Thread, message};
+use super::{Thread, TranscriptFile, message};
 use crate::model::{Charge, Lifetime, Millis, Usage};
 
 /// Ranked so that a better source is never overwritten by a worse one.
@@ -32,9 +32,16 @@ pub struct Digest {
     pub cursor: Cursor,
     /// The session that the records name, which for a subagent is its parent.
     pub session: Option<String>,
+    /// What the session's costs, facts and memory belong to. A worktree's is its repository.
     pub project: Option<String>,
+    /// Where the client runs it, and so where it is resumed from.
+    pub folder: Option<String>,
+    /// The name of its worktree's folder.
+    pub worktree: Option<String>,
+    /// The folder has changed since the first record.
+    pub has_moved: bool,
+    folder_is_certain: bool,
     /// The git branch at the last request.
-    #[serde(default)]
     pub branch: Option<String>,
     pub title: String,
     title_source: TitleSource,
@@ -42,7 +49,7 @@ pub struct Digest {
     pub model: Option<String>,
     /// The model was asked for with `[1m]`.
     pub asked_for_1m: bool,
-    /// The last request.
+    /// The last request whose input was reported.
     pub usage: Usage,
     pub last_request: Option<Millis>,
     pub last_activity: Millis,
@@ -52,10 +59,10 @@ pub struct Digest {
     pub cache_lasts_1h: bool,
     pub turns: u32,
     pub mid_turn: bool,
-    /// A result or a compaction follows the last request, so the next one will differ a lot.
+    /// `usage` says little of the next request: a result or a compaction follows it, or a request with no figures.
     pub changed_since_request: bool,
     prompt_waiting: bool,
-    last_boundary: Millis,
+    has_records: bool,
 }
 
 /// The charges of one model in one stretch of a file.
@@ -66,33 +73,51 @@ pub struct Spent {
     pub charges: Vec<Charge>,
 }
 
+/// One reading of a file's new lines.
+struct Pass<'a> {
+    thread: Thread,
+    slug: &'a str,
+    spent: Vec<Spent>,
+}
+
 impl Digest {
     /// Reads what the file has gained, and returns the charges in it.
-    pub fn update(&mut self, path: &Path, thread: Thread) -> io::Result<Vec<Spent>> {
-        let tail = Tail::open(path, self.cursor)?;
+    pub fn update(&mut self, file: &TranscriptFile) -> io::Result<Vec<Spent>> {
+        let tail = Tail::open(&file.path, self.cursor)?;
         if tail.restarted {
             *self = Self::default();
         }
-        let mut spent = Vec::new();
-        self.cursor = tail.read(u64::MAX, |_, line| self.read_line(line, thread, &mut spent))?;
-        Ok(spent)
+        let mut pass = Pass { thread: file.thread(), slug: file.slug(), spent: Vec::new() };
+        let mut cursor = tail.read(u64::MAX, |_, line| self.read_line(line, &mut pass))?;
+        cursor.responses = self.cursor.responses;
+        self.cursor = cursor;
+        Ok(pass.spent)
+    }
+
+    /// In a file of `size` bytes. One that has content and yields no line counts as one.
+    pub fn skipped_lines(&self, size: u64) -> u64 {
+        self.cursor.bad_lines.max(u64::from(size > 0 && !self.has_records))
     }
 
     pub fn has_spoken(&self) -> bool {
         self.last_request.is_some() || self.mid_turn
     }
 
-    fn read_line(&mut self, line: &[u8], thread: Thread, spent: &mut Vec<Spent>) -> bool {
+    fn read_line(&mut self, line: &[u8], pass: &mut Pass) -> bool {
         if !line.starts_with(b"{") || !line.ends_with(b"}") {
             return false;
         }
+        self.has_records = true;
         match skim(line) {
             Skim::Nothing => {}
-            Skim::ToolResult => self.changed_since_request = true,
+            Skim::ToolResult => {
+                self.changed_since_request = true;
+                self.cursor.responses.skip_tool_result();
+            }
             Skim::Record(short) => {
                 let mut read = |line: &[u8]| {
                     serde_json::from_str::<Record>(&to_json_text(line))
-                        .map(|record| self.read_record(&record, thread, spent))
+                        .map(|record| self.read_record(&record, pass))
                         .is_ok()
                 };
                 return short.is_some_and(|short| read(&short)) || read(line);
@@ -101,19 +126,18 @@ impl Digest {
         true
     }
 
-    fn read_record(&mut self, record: &Record, thread: Thread, spent: &mut Vec<Spent>) {
-        if self.project.is_none() {
-            self.project = record.cwd.owned();
-        }
+    fn read_record(&mut self, record: &Record, pass: &mut Pass) {
+        let thread = pass.thread;
+        self.read_place(record, pass.slug);
         if self.session.is_none() {
             self.session = record.session_id.owned();
         }
         let relayed = record.data.get().and_then(|progress| progress.message.get());
         let own = relayed.is_none() && thread.owns(record);
-        if let Some(billed) = billed(relayed.map_or(record, |inner| inner), self.last_activity) {
+        if let Some(billed) = self.cursor.responses.read(relayed.map_or(record, |inner| inner), self.last_activity) {
             let subagent = !own || thread == Thread::Subagent;
             for (model, charge) in billed.others.iter().chain([&(billed.model, billed.main)]) {
-                add_charge(spent, model, subagent, charge);
+                add_charge(&mut pass.spent, model, subagent, charge);
             }
             self.last_activity = self.last_activity.max(billed.main.time);
             if own {
@@ -122,6 +146,28 @@ impl Digest {
         } else if own {
             self.read_unbilled(record);
         }
+    }
+
+    fn read_place(&mut self, record: &Record, slug: &str) {
+        if let Some(folder) = record.relocated_cwd.get().filter(|_| record.kind.is("relocated")) {
+            self.set_folder(folder, true);
+            self.has_moved = true;
+        } else if let Some(cwd) = record.cwd.get().filter(|_| !self.folder_is_certain) {
+            match folder_named(slug, cwd) {
+                Some(folder) => self.set_folder(folder, true),
+                None if self.folder.is_none() => self.set_folder(cwd, false),
+                None => {}
+            }
+        }
+    }
+
+    fn set_folder(&mut self, folder: &str, is_certain: bool) {
+        let checkout = Checkout::of(folder);
+        self.has_moved |= self.folder.is_some();
+        self.folder = Some(folder.to_owned());
+        self.folder_is_certain = is_certain;
+        self.project = Some(checkout.project);
+        self.worktree = checkout.worktree;
     }
 
     fn read_response(&mut self, record: &Record, billed: &Billed) {
@@ -141,13 +187,16 @@ impl Digest {
         if self.branch.as_deref() != branch {
             self.branch = branch.map(str::to_owned);
         }
-        self.usage = billed.main.usage;
+        let is_measured = billed.main.usage.context() > 0;
+        if is_measured {
+            self.usage = billed.main.usage;
+        }
         self.last_request = Some(billed.main.time);
         self.peak_context = self.peak_context.max(self.usage.context());
         self.cache_lasts_1h = Lifetime::new(self.cache_lasts_1h).after(&self.usage) == Lifetime::OneHour;
         self.turns += u32::from(std::mem::take(&mut self.prompt_waiting));
         self.mid_turn = record.message.get().is_some_and(|message| message.stop_reason.is("tool_use"));
-        self.changed_since_request = false;
+        self.changed_since_request = !is_measured;
     }
 
     fn read_unbilled(&mut self, record: &Record) {
@@ -163,8 +212,7 @@ impl Digest {
                 }
             }
             "system" if record.subtype.is("compact_boundary") => {
-                self.last_boundary = record.time().unwrap_or(self.last_activity);
-                self.last_activity = self.last_activity.max(self.last_boundary);
+                self.last_activity = self.last_activity.max(self.cursor.responses.boundary());
                 self.changed_since_request = true;
                 if let Some(metadata) = record.compact_metadata.get().filter(|metadata| metadata.trigger.is("auto")) {
                     self.auto_compacted_at = Some(metadata.pre_tokens.0);
@@ -179,7 +227,7 @@ impl Digest {
         self.changed_since_request |= blocks.iter().any(|block| block.kind == crate::model::Kind::ToolResult);
         let Some(prompt) = blocks.iter().find(|block| block.kind.opens_turn()) else { return };
         let time = record.time();
-        if time.is_none_or(|time| time > self.last_boundary) {
+        if time.is_none_or(|time| time > self.cursor.responses.boundary()) {
             self.prompt_waiting = true;
             self.mid_turn = prompt.kind == crate::model::Kind::Prompt;
         }
@@ -190,7 +238,11 @@ impl Digest {
             _ => TitleSource::BareCommand,
         };
         if source > self.title_source {
-            self.offer_title(source, &prompt.label);
+            let title = match record.agent_name.get() {
+                Some(teammate) => format!("{teammate}: {}", prompt.label),
+                None => prompt.label.clone(),
+            };
+            self.offer_title(source, &title);
         }
     }
 

@@ -28,6 +28,8 @@ impl TranscriptFile {
         let inside: Vec<_> = path.strip_prefix(root).ok()?.strip_prefix("projects").ok()?.iter().collect();
         let subagents = inside.iter().skip(1).position(|part| *part == "subagents");
         let (session, agent) = match subagents {
+            // A workflow keeps its journal beside its agents.
+            Some(_) if stem == "journal" => return None,
             Some(parent) => (inside[parent].to_str(), Some(stem)),
             None if stem.starts_with("agent-") => (None, Some(stem)),
             None if inside.len() > 2 && inside.iter().any(|part| *part == "tool-results") => return None,
@@ -39,6 +41,12 @@ impl TranscriptFile {
             session: session.map(str::to_owned),
             agent: agent.map(str::to_owned),
         })
+    }
+
+    /// The name of the project's folder under `projects`.
+    pub(super) fn slug(&self) -> &str {
+        let inside = self.path.strip_prefix(&self.root).ok().and_then(|inside| inside.iter().nth(1));
+        inside.and_then(|slug| slug.to_str()).unwrap_or_default()
     }
 
     pub fn thread(&self) -> Thread {
@@ -129,6 +137,11 @@ impl Listing {
     }
 }
 
+/// Whether the client ran this subagent to write a compaction summary.
+pub fn writes_summary(agent: &str) -> bool {
+    agent.starts_with("agent-acompact")
+}
+
 /// Whether an id from a transcript, a hook or the mod may become part of a path or a command.
 pub fn is_safe_id(id: &str) -> bool {
     (1..=128).contains(&id.len())
@@ -156,9 +169,11 @@ pub fn locate(roots: &[PathBuf], prefix: &str) -> Vec<TranscriptFile> {
     files.filter(|file| file.agent.is_none()).collect()
 }
 
-pub fn locate_exact(roots: &[PathBuf], id: &str) -> Option<TranscriptFile> {
-    let name = is_safe_id(id).then(|| format!("{id}.jsonl"))?;
-    let (root, path) =
-        project_folders(roots).map(|(root, folder)| (root, folder.join(&name))).find(|(_, path)| path.is_file())?;
-    TranscriptFile::at(root, &path)
+/// One id can stand in several folders, after a move that left the old file or a stub behind.
+pub fn locate_exact(roots: &[PathBuf], id: &str) -> Vec<TranscriptFile> {
+    if !is_safe_id(id) {
+        return Vec::new();
+    }
+    let paths = project_folders(roots).map(|(root, folder)| (root, folder.join(format!("{id}.jsonl"))));
+    paths.filter(|(_, path)| path.is_file()).filter_map(|(root, path)| TranscriptFile::at(root, &path)).collect()
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::lines::{Cursor, Tail, to_json_text};
-use super::usage::billed;
+use super::usage::Billed;
 use super::wire::{Record, decode};
 use super::{attachment, message, shape};
 use crate::model::{Block, Charge, Kind, Millis};
@@ -109,26 +109,34 @@ pub fn read_entries(
     if tail.restarted {
         return Ok(false);
     }
+    let mut responses = cursor.responses;
     *cursor = tail.read(end, |offset, line| {
         let text = to_json_text(line);
         let Ok(record) = serde_json::from_str::<Record>(&text) else { return false };
-        if let Some(entry) = to_entry(&record, thread, offset) {
+        let billed = thread.owns(&record).then(|| responses.read(&record, 0)).flatten();
+        if let Some(entry) = billed_entry(&record, billed, thread, offset) {
             each(entry);
         }
         true
     })?;
+    cursor.responses = responses;
     Ok(true)
 }
 
+/// One record by itself, without what its response cost.
 pub(super) fn to_entry(record: &Record, thread: Thread, offset: u64) -> Option<Entry> {
+    billed_entry(record, None, thread, offset)
+}
+
+fn billed_entry(record: &Record, billed: Option<Billed>, thread: Thread, offset: u64) -> Option<Entry> {
     if !thread.owns(record) {
         return None;
     }
-    let body = body(record).or_else(|| record.uuid.get().map(|_| Body::Link))?;
+    let body = body(record, billed).or_else(|| record.uuid.get().map(|_| Body::Link))?;
     Some(Entry { uuid: record.uuid.owned(), parent: record.parent_uuid.owned(), time: record.time(), offset, body })
 }
 
-fn body(record: &Record) -> Option<Body> {
+fn body(record: &Record, billed: Option<Billed>) -> Option<Body> {
     let unbilled = |role, restated, blocks: Vec<Block>| {
         (!blocks.is_empty()).then_some(Body::Message(Message {
             role,
@@ -147,7 +155,7 @@ fn body(record: &Record) -> Option<Body> {
             restated: false,
             sidechain: record.is_sidechain.0,
             response_id: record.message.get()?.id.owned(),
-            response: response(record),
+            response: billed.and_then(|billed| response(record, &billed)),
         })),
         ("attachment", _) => {
             let attachment: Value = decode(record.attachment?)?;
@@ -173,8 +181,8 @@ fn body(record: &Record) -> Option<Body> {
     }
 }
 
-fn response(record: &Record) -> Option<Response> {
-    let (billed, message) = (billed(record, 0)?, record.message.get()?);
+fn response(record: &Record, billed: &Billed) -> Option<Response> {
+    let message = record.message.get()?;
     let miss = message.diagnostics.get().and_then(|diagnostics| diagnostics.cache_miss_reason.get());
     Some(Response {
         model: billed.model.to_owned(),

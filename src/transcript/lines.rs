@@ -8,6 +8,8 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::responses::Responses;
+
 /// Longer lines are skipped and counted. The API itself takes at most 32 MB in a request.
 pub const MAX_LINE_BYTES: usize = 128 << 20;
 const READ_BYTES: usize = 128 << 10;
@@ -20,12 +22,13 @@ pub struct Cursor {
     fingerprint: u64,
     /// Lines that were no JSON record, or were too long.
     pub bad_lines: u64,
+    pub(super) responses: Responses,
 }
 
 impl Cursor {
     /// As if the file had been read up to `offset`, which is where a line starts.
     pub fn at(path: &Path, offset: u64) -> io::Result<Self> {
-        Ok(Self { offset, fingerprint: fingerprint(&mut File::open(path)?, offset)?, bad_lines: 0 })
+        Ok(Self { offset, fingerprint: fingerprint(&mut File::open(path)?, offset)?, ..Self::default() })
     }
 }
 

@@ -93,6 +93,10 @@ fn user_text(record: &Record, text: &str, users_kind: Kind) -> Block {
     } else if starts_with(&["<command-name>", "<command-message>"]) {
         let command = format!("{} {}", tagged(text, "command-name"), tagged(text, "command-args"));
         Block::new(Kind::Command, one_line(&command, 120), text)
+    } else if starts_with(&["<teammate-message"]) {
+        let words =
+            start.split_once('>').map_or("", |(_, rest)| rest.split("</teammate-message>").next().unwrap_or(rest));
+        Block::new(users_kind, one_line(words, 120), text)
     } else if starts_with(&["<bash-input>"]) {
         Block::new(Kind::Command, one_line(&format!("! {}", tagged(text, "bash-input")), 120), text)
     } else {

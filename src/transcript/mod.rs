@@ -16,6 +16,8 @@ mod lenient;
 mod lines;
 mod message;
 mod piece;
+mod project;
+mod responses;
 mod running;
 mod shape;
 mod shell;
@@ -32,11 +34,14 @@ pub use call::{Call, Replacement};
 pub use carried::carry;
 pub use copy::write_copy;
 pub use digest::{Digest, Spent};
-pub use discovery::{Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact, subagents_of};
+pub use discovery::{
+    Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact, subagents_of, writes_summary,
+};
 pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, read_entries};
 pub use image::Image;
 pub use lines::{Cursor, MAX_LINE_BYTES};
 pub use piece::{Piece, Row};
+pub use project::Checkout;
 pub use running::{RunningClient, Wait, WaitReason, process_start, running_clients};
 pub use shell::program_of;
 pub use tools::{Effect, open_todos};

@@ -10,7 +10,7 @@ use memchr::memmem::Finder;
 
 /// The fields before a message are short.
 const HEAD_BYTES: usize = 512;
-const LONGEST_TITLE_RECORD: usize = 2_048;
+const LONGEST_NAMING_RECORD: usize = 2_048;
 
 pub enum Skim {
     Nothing,
@@ -40,15 +40,19 @@ pub fn skim(line: &[u8]) -> Skim {
     if let Some(short) = without_reply(line) {
         return Skim::Record(Some(short));
     }
-    let is_title =
-        || line.len() < LONGEST_TITLE_RECORD && find!("-title\"" in line).or(find!(r#""summary""# in line)).is_some();
+    let names_the_session = || {
+        let title = || find!("-title\"" in line).or(find!(r#""summary""# in line));
+        line.len() < LONGEST_NAMING_RECORD && title().or(find!(r#""relocated""# in line)).is_some()
+    };
     if find!(r#""usage""# in line).is_some() {
         Skim::Record(None)
     } else if find!(r#""tool_use_id""# in line).is_some() {
         Skim::ToolResult
     } else if find!(r#""user""# in line).is_some() {
         Skim::Record(without_images(line))
-    } else if is_title() || find!(r#""compact_boundary""# in line).or_else(|| find!(r#""modelId""# in line)).is_some() {
+    } else if names_the_session()
+        || find!(r#""compact_boundary""# in line).or_else(|| find!(r#""modelId""# in line)).is_some()
+    {
         Skim::Record(None)
     } else {
         Skim::Nothing

@@ -19,6 +19,7 @@ pub struct Record<'a> {
     pub session_id: Text<'a>,
     pub timestamp: Text<'a>,
     pub cwd: Text<'a>,
+    pub relocated_cwd: Text<'a>,
     pub git_branch: Text<'a>,
     pub version: Text<'a>,
     pub is_sidechain: Flag,
@@ -36,6 +37,7 @@ pub struct Record<'a> {
     pub custom_title: Text<'a>,
     pub ai_title: Text<'a>,
     pub summary: Text<'a>,
+    pub agent_name: Text<'a>,
     /// Of a `system` record.
     pub content: Option<&'a RawValue>,
 }
@@ -92,12 +94,15 @@ pub struct Usage<'a> {
     pub server_tool_use: Object<ServerToolUse>,
     pub speed: Text<'a>,
     pub inference_geo: Text<'a>,
+    /// Our own mark on the usage that a copy has zeroed.
+    pub copied: Flag,
     pub iterations: List<Object<Usage<'a>>>,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct CacheCreation {
+    pub ephemeral_5m_input_tokens: Count,
     pub ephemeral_1h_input_tokens: Count,
 }
 

@@ -104,7 +104,7 @@ impl Model {
             Command::Handoff => Step::Change(Change::Handoff { session }),
             Command::Window => Step::Ask(Purpose::Window { session }, String::new()),
             Command::CopyResume => {
-                let command = resume_command(row?.summary.project(), row?.waiting_copy.as_ref().unwrap_or(&session));
+                let command = resume_command(row?.summary.folder(), row?.waiting_copy.as_ref().unwrap_or(&session));
                 Step::Copy(command.clone(), format!("`{command}`"))
             }
             _ => return None,

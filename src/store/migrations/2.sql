@@ -35,3 +35,12 @@ CREATE TABLE turns (
 );
 INSERT INTO turns SELECT session, '', number, key, time, rewound, line, items FROM turns_1;
 DROP TABLE turns_1;
+
+-- `agent` is null where format 1 wrote the run. `machine` is empty but for imported runs, whose `root` is empty.
+ALTER TABLE ledger ADD COLUMN agent TEXT;
+ALTER TABLE ledger ADD COLUMN machine TEXT NOT NULL DEFAULT '';
+CREATE INDEX ledger_of_format_1 ON ledger (session) WHERE agent IS NULL;
+
+-- A worktree's project is now its repository, so the folder to resume in is kept apart from it.
+ALTER TABLE archives ADD COLUMN folder TEXT NOT NULL DEFAULT '';
+UPDATE archives SET folder = project;

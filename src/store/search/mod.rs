@@ -23,7 +23,7 @@ pub use sources::{Origin, Position, Source};
 
 pub const FILE_NAME: &str = "search.db";
 /// Raised whenever the schema or the cutting into tokens changes. An index of another format is rebuilt.
-const FORMAT: i64 = 1;
+const FORMAT: i64 = 2;
 
 pub struct Index(Store);
 
