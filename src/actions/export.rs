@@ -51,6 +51,7 @@ fn section(block: &Block, tools: bool) -> Option<String> {
             let failed = block.tool.as_ref().is_some_and(|tool| tool.is_error);
             (if failed { "Error" } else { "Result" }, fenced(text, "text"))
         }
+        _ if block.is_brought_in() => ("Attached", fenced(text, "text")),
         _ => return None,
     };
     Some(format!("**{speaker}**{images}\n\n{body}"))

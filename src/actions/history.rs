@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::app::App;
-use crate::memory::{Fact, Layers, PastTurn, Strategy};
+use crate::memory::{Fact, Layers, PastTurn, Saved, Strategy};
 use crate::model::ContextId;
 use crate::session::Session;
 
@@ -63,21 +63,27 @@ impl History {
         active
     }
 
+    /// `project` is the one in which the work goes on, whose facts are given.
     pub fn layers(
         &mut self,
         app: &App,
         session: &Session,
+        project: &str,
         strategy: Strategy,
         summary: Option<(u32, String)>,
     ) -> Result<Layers> {
         let last_old = self.old(strategy, app).last().map_or(0, |turn| turn.number);
         let recent = self.load(app, |turn| turn.number > last_old && !turn.rewound)?.len();
         let active: Vec<PastTurn> = self.turns.iter().filter(|turn| !turn.rewound).cloned().collect();
-        let facts = Fact::within(
-            app.store.facts(&session.project)?,
-            app.config.memory.fact_tokens,
-            &session.conversation.estimator,
-        );
-        Ok(Layers::new(strategy, &active, recent, summary, facts))
+        let facts =
+            Fact::within(app.store.facts(project)?, app.config.memory.fact_tokens, &session.conversation.estimator);
+        Ok(Layers { pinned: self.pinned(app)?, ..Layers::new(strategy, &active, recent, summary, facts) })
+    }
+
+    /// The pinned items of the turns on the active branch.
+    fn pinned(&mut self, app: &App) -> Result<Vec<Saved>> {
+        let pins = app.store.pins()?;
+        let turns = self.load(app, |turn| !turn.rewound && turn.item_ids.iter().any(|id| pins.contains(id)))?;
+        Ok(turns.into_iter().flat_map(|turn| turn.items).filter(|item| pins.contains(&item.id)).collect())
     }
 }

@@ -19,6 +19,7 @@ mod rewrite;
 pub mod spending;
 pub mod summaries;
 mod traces;
+mod undo;
 
 pub use detail::add_detail;
 pub use outcome::{Moved, Outcome};

@@ -4,14 +4,14 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
+use super::relevant;
 use super::summaries::{self, Rolling};
-use super::{receipts, relevant};
+use super::undo::undo;
 use crate::app::App;
 use crate::format;
 use crate::memory::{self, Plan, Selection, Strategy, Verb};
 use crate::model::ItemId;
 use crate::session::{self, Session};
-use crate::store::{Receipt, ReceiptState};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -91,34 +91,11 @@ fn compact(app: &App, session: &Session, mut strategy: Strategy, assume_summary:
             Rolling::Missing | Rolling::Failed => {}
         }
     }
-    let mut layers = history.layers(app, session, strategy, summary)?;
+    let mut layers = history.layers(app, session, &session.project, strategy, summary)?;
     if strategy == Strategy::Hybrid {
         layers.relevant = relevant::old_turns(app, session, &mut history, &layers)?;
     }
     Ok(Plan { note, ..memory::compact(&session.conversation, &layers, history.turns, &app.store.pins()?) })
-}
-
-/// Takes back the newest change that stands. The plan is empty if none of what it took can come back.
-fn undo(app: &App, session: &Session) -> Result<Plan> {
-    let conversation = &session.conversation;
-    let stands = |receipt: &Receipt| {
-        receipt.state == ReceiptState::Applied && matches!(receipt.verb, Verb::Evict | Verb::Compact)
-    };
-    let Some(receipt) = receipts(app, session)?.into_iter().rfind(stands) else {
-        return Ok(Plan::nothing(Verb::Undo, conversation));
-    };
-    let plan = if receipt.verb == Verb::Evict {
-        memory::restore(conversation, Verb::Undo, &app.store.items(&receipt.items)?)
-    } else {
-        let snapshot = app.store.items(&receipt.snapshot)?;
-        ensure!(
-            snapshot.len() == receipt.snapshot.len(),
-            "this compaction cannot be undone: part of what it replaced has been forgotten"
-        );
-        memory::uncompact(conversation, &snapshot, receipt.time)
-    };
-    let note = "the last eviction left no stub to fill, as with thinking, though `recall` has it all; undo again for the change before";
-    Ok(Plan { undoes: Some(receipt.id), note: plan.is_empty().then(|| note.to_owned()), ..plan })
 }
 
 /// Past that point the next prompt would set off the client's lossy summary.

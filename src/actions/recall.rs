@@ -24,6 +24,9 @@ pub fn item(app: &App, id: ItemId, session: Option<&str>, project: Option<&str>)
     if let Some(stored) = app.store.item(id, project)? {
         return Ok(stored.saved);
     }
+    if let Some(inherited) = session.map(|session| inherited(app, id, session)).transpose()?.flatten() {
+        return Ok(inherited);
+    }
     if let Some(indexed) = search::item(app, id, project)? {
         return Ok(indexed);
     }
@@ -45,6 +48,16 @@ pub fn item(app: &App, id: ItemId, session: Option<&str>, project: Option<&str>)
     files.sort_by_key(|indexed| Reverse(indexed.digest.last_activity));
     let found = files.iter().par_bridge().find_map_any(|indexed| look_in(Session::load_alone(indexed).ok()?));
     found.ok_or_else(|| anyhow!("no item has the id {id}"))
+}
+
+/// What a session or its ancestors stored is its own, even after it has moved to another project.
+fn inherited(app: &App, id: ItemId, session: &str) -> Result<Option<Saved>> {
+    for ancestor in app.store.lineage(session)?.sessions() {
+        if app.store.listed_items(&ancestor)?.iter().any(|listed| listed.id == id) {
+            return Ok(app.store.items(&[id])?.pop());
+        }
+    }
+    Ok(None)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -4,11 +4,14 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Fact, PastTurn};
+use super::turn::is_words;
+use super::{Author, Fact, PastTurn, Saved};
+use crate::model::Block;
 use crate::transcript::open_todos;
 
 pub(super) const OPEN: &str = "<throughline-memory>";
 pub(super) const CLOSE: &str = "</throughline-memory>";
+const PIN_LEFT_OUT: &str = "Too long for this note: recall it by its id.";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -51,6 +54,8 @@ pub struct Layers {
     /// L2.
     pub recent: Vec<PastTurn>,
     pub todos: Vec<String>,
+    /// What the user has pinned, for a context that lacks it.
+    pub pinned: Vec<Saved>,
 }
 
 impl Layers {
@@ -71,21 +76,29 @@ impl Layers {
             summary,
             lines: listed.map(|turn| (turn.number, turn.best_line().to_owned())).collect(),
             relevant: Vec::new(),
+            pinned: Vec::new(),
             recent: recent.to_vec(),
             todos: open_todos(turns.iter().flat_map(|turn| &turn.items).map(|item| &*item.block)),
         }
     }
 
-    /// The note that opens a compacted conversation. The recent turns follow it as messages.
-    pub fn note(&self) -> String {
-        self.render(&self.facts, &self.lines, &[])
+    /// The note that opens a compacted conversation. The recent turns for which `follows` holds come after it as
+    /// messages. The others, and pinned items, are quoted only where the notes that it replaces quoted them.
+    pub fn note(&self, follows: impl Fn(u32) -> bool, replaced: &str) -> String {
+        let absent = self.recent.iter().filter(|turn| !follows(turn.number)).cloned();
+        let (quoted, as_lines): (Vec<PastTurn>, Vec<PastTurn>) =
+            absent.partition(|turn| replaced.contains(&format!("## Turn {},", turn.number)));
+        let mut layers = self.clone();
+        layers.lines.extend(as_lines.iter().map(|turn| (turn.number, turn.best_line().to_owned())));
+        layers.pinned.retain(|item| replaced.contains(&pin_heading(item)));
+        layers.render(&self.facts, &layers.lines, &quoted, None)
     }
 
     /// Everything as one text, for a new session. Over `limit` characters it is cut at turn edges: the
     /// oldest recent turns become lines, and the oldest lines are left to `recall`.
     pub fn text(&self, limit: Option<usize>) -> String {
         let fits = |text: &String| limit.is_none_or(|limit| text.encode_utf16().count() < limit);
-        let whole = self.render(&self.facts, &self.lines, &self.recent);
+        let whole = self.render(&self.facts, &self.lines, &self.recent, self.recent.last());
         if fits(&whole) {
             return whole;
         }
@@ -95,8 +108,23 @@ impl Layers {
             let (as_lines, verbatim) = self.recent.split_at(self.recent.len() - verbatim);
             let mut lines = self.lines.clone();
             lines.extend(as_lines.iter().map(|turn| (turn.number, turn.best_line().to_owned())));
-            self.render(&self.facts[..facts], &lines[lines.len().saturating_sub(line_count)..], verbatim)
+            self.render(
+                &self.facts[..facts],
+                &lines[lines.len().saturating_sub(line_count)..],
+                verbatim,
+                self.recent.last(),
+            )
         };
+        // Pinned items come before turns. One that cannot fit is left to `recall`.
+        let largest_pin = (0..self.pinned.len()).max_by_key(|index| self.pinned[*index].block.text().len());
+        if let Some(index) = largest_pin.filter(|_| !fits(&cut(0, LINES_AT_LEAST, self.facts.len())))
+            && self.pinned[index].block.text().len() > PIN_LEFT_OUT.len()
+        {
+            let mut shorter = self.clone();
+            let block = &mut shorter.pinned[index].block;
+            *block = Block::new(block.kind, &block.label, PIN_LEFT_OUT).into();
+            return shorter.text(limit);
+        }
         let most = |upto: usize, text: &dyn Fn(usize) -> String| {
             (1..=upto).take_while(|count| fits(&text(*count))).last().unwrap_or(0)
         };
@@ -106,7 +134,13 @@ impl Layers {
         cut(verbatim, lines, facts)
     }
 
-    fn render(&self, facts: &[Fact], lines: &[(u32, String)], verbatim: &[PastTurn]) -> String {
+    fn render(
+        &self,
+        facts: &[Fact],
+        lines: &[(u32, String)],
+        verbatim: &[PastTurn],
+        newest: Option<&PastTurn>,
+    ) -> String {
         let mut body = String::new();
         let mut section = |title: &str, entries: Vec<String>| {
             if !entries.is_empty() {
@@ -115,14 +149,16 @@ impl Layers {
         };
         let by = |fact: &Fact| if fact.author == Author::User { "" } else { " (noted by a model)" };
         section("Facts about this project", facts.iter().map(|fact| format!("- {}{}", fact.text, by(fact))).collect());
+        let is_quoted = |item: &&Saved| is_words(&item.block) && verbatim.iter().any(|turn| turn.number == item.turn);
+        let pinned = self.pinned.iter().filter(|item| !is_quoted(item));
+        section("Pinned by the user", pinned.map(|item| pin_heading(item) + &item.text_or_pointer()).collect());
         if let Some((turn, summary)) = &self.summary {
             section(&format!("Summary up to turn {turn}"), vec![summary.clone()]);
         }
         section("Earlier turns", lines.iter().map(|(number, line)| format!("{number}. {line}")).collect());
         section("Earlier turns that bear on the current task", self.relevant.iter().map(PastTurn::words).collect());
         section("Recent turns, verbatim", verbatim.iter().map(PastTurn::words).collect());
-        let newest =
-            self.recent.last().map(|turn| format!("The newest request, in turn {}: {}", turn.number, request_of(turn)));
+        let newest = newest.map(|turn| format!("The newest request, in turn {}: {}", turn.number, turn.request()));
         section(
             "Current task",
             newest.into_iter().chain(self.todos.iter().map(|todo| format!("- [ ] {todo}"))).collect(),
@@ -135,7 +171,6 @@ impl Layers {
     }
 }
 
-fn request_of(turn: &PastTurn) -> &str {
-    let prompt = turn.items.iter().rfind(|item| item.block.kind.opens_turn() && item.time <= turn.time);
-    prompt.map_or(&turn.line, |prompt| &prompt.block.label)
+fn pin_heading(item: &Saved) -> String {
+    format!("[{}, id {}]\n", item.block.label, item.id)
 }

@@ -37,6 +37,14 @@ impl Saved {
         Self { id, block: item.block.clone(), turn: item.turn, time: item.time, tokens }
     }
 
+    /// The item in the form in which it can come back: a progress note as a reply, which needs no signature.
+    pub(super) fn lasting(item: &Item, tokens: u64, conversation: &Conversation) -> Self {
+        let saved = Self::new(item, tokens);
+        let Some(note) = item.progress_note() else { return saved };
+        let (id, tokens) = (ItemId::of(&note).at(item.time), conversation.estimator.block(&note));
+        Self { id, block: Arc::new(note), tokens, ..saved }
+    }
+
     pub(super) fn of(part: &Part) -> Self {
         Self::new(part.item, part.tokens.count())
     }

@@ -32,7 +32,9 @@ impl PastTurn {
     fn new(conversation: &Conversation, turn: &Turn) -> Self {
         let items: Vec<Saved> = conversation
             .items_of(turn)
-            .map(|item| Saved::new(item, conversation.estimator.block(&item.block)))
+            // The client's listings belong to no turn, and every context has them.
+            .filter(|item| item.row.as_ref().is_none_or(|row| !row.restated))
+            .map(|item| Saved::lasting(item, conversation.estimator.block(&item.block), conversation))
             .collect();
         Self {
             number: turn.number,
@@ -54,34 +56,36 @@ impl PastTurn {
     /// Its L2 text: what was said, verbatim, and a pointer to the tool calls.
     pub fn words(&self) -> String {
         let mut text = self.heading();
-        for block in self.items.iter().map(|item| &item.block) {
-            let speaker = match block.kind {
-                kind if kind.is_users() => "user",
+        for item in self.items.iter().filter(|item| is_words(&item.block)) {
+            let speaker = match item.block.kind {
                 Kind::Reply => "assistant",
-                Kind::ToolResult if block.holds_users_words() => "answer",
-                _ => continue,
+                Kind::ToolResult => "answer",
+                _ => "user",
             };
-            let _ = writeln!(text, "[{speaker}]\n{}", block.text());
+            let _ = writeln!(text, "[{speaker}]\n{}", item.text_or_pointer());
         }
-        text.extend(pointer(self.number, &self.items).map(|pointer| pointer + "\n"));
+        let has_more = self.items.iter().any(|item| item.block.is_brought_in());
+        let attached = has_more.then(|| format!("[more came with it; recall turn {}]", self.number));
+        text.extend(pointer(self.number, &self.items).or(attached).map(|pointer| pointer + "\n"));
         text
     }
 
-    /// All of it, tool I/O included, each item under its id.
+    /// All of it, with its tool I/O and what was attached, each item under its id.
     pub fn whole(&self) -> String {
+        let is_shown = |block: &Block| !matches!(block.kind, Kind::Memory | Kind::Reminder) && !block.text().is_empty();
         let mut text = self.heading();
-        for Saved { id, block, .. } in self.items.iter().filter(|item| !item.block.text().is_empty()) {
-            let is_conversation = block.kind.is_users() || block.kind.is_assistants() || block.kind.is_tool_io();
-            if is_conversation {
-                let _ = writeln!(
-                    text,
-                    "[{} {id}]\n{}",
-                    format!("{} {}", block.kind.name(), block.tool_name()).trim_end(),
-                    block.text()
-                );
-            }
+        for Saved { id, block, .. } in self.items.iter().filter(|item| is_shown(&item.block)) {
+            let what = format!("{} {}", block.kind, block.tool_name());
+            let _ = writeln!(text, "[{} {id}]\n{}", what.trim_end(), block.text());
         }
         text
+    }
+
+    /// The prompt that the model answered, in one line.
+    pub fn request(&self) -> &str {
+        let is_prompt = |item: &&Saved| item.block.kind.opens_turn() && item.block.content.images == 0;
+        let prompt = self.items.iter().filter(is_prompt).rfind(|item| item.time <= self.time);
+        prompt.map_or(&self.line, |prompt| &prompt.block.label)
     }
 
     pub fn heading(&self) -> String {
@@ -92,6 +96,21 @@ impl PastTurn {
             if self.rewound { " (rewound)" } else { "" }
         )
     }
+}
+
+impl Saved {
+    /// A note is text alone, so an image stands in it as its id.
+    pub(super) fn text_or_pointer(&self) -> String {
+        match self.block.content.images {
+            0 => self.block.text().to_owned(),
+            _ => format!("{} (to see it, recall {})", self.block.text(), self.id),
+        }
+    }
+}
+
+/// What the user or the model said.
+pub(super) fn is_words(block: &Block) -> bool {
+    block.kind.is_users() || block.kind == Kind::Reply || (block.kind == Kind::ToolResult && block.holds_users_words())
 }
 
 /// About 25 tokens: what was asked, and the files changed or else how the answer began.

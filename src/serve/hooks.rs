@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::actions::{handoff, summaries};
+use crate::actions::handoff::{self, Cleared, Heir};
+use crate::actions::summaries;
 use crate::app::App;
 use crate::session;
 use crate::transcript::{is_safe_id, process_start};
@@ -53,11 +54,23 @@ fn take_cleared(app: &App, scope: &str) -> Result<Option<String>> {
 }
 
 fn hand_over(app: &App, event: &Event, cleared: Option<&str>) -> Result<Option<Value>> {
-    let handoff = handoff::claim(app, &event.session_id, &event.cwd, cleared, Some(OUTPUT_CHARACTERS))?;
-    Ok(handoff.map(|handoff| {
+    let heir = Heir {
+        session: &event.session_id,
+        project: &event.cwd,
+        cleared: cleared.map(|session| Cleared { session, last_row: None }),
+        interactive: has_a_user(),
+        limit: Some(OUTPUT_CHARACTERS),
+    };
+    Ok(handoff::claim(app, heir)?.map(|handoff| {
         let output = json!({"hookEventName": event.hook_event_name, "additionalContext": handoff.note});
         json!({"systemMessage": handoff.notice, "hookSpecificOutput": output})
     }))
+}
+
+/// Whether a person works in the client that started this process, at a terminal or in an editor. `claude -p`
+/// and the SDKs name themselves `sdk-cli`, `sdk-ts` and `sdk-py`.
+pub fn has_a_user() -> bool {
+    !std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entrypoint| entrypoint.starts_with("sdk-"))
 }
 
 /// The calls run in a process of their own, so that the client does not wait for them.

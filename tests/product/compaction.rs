@@ -22,7 +22,7 @@ fn layered_keeps_twenty_turns_verbatim_a_line_for_the_rest_and_no_tool_io() {
     assert_eq!(replies(&text, 30), (11..=30).collect::<Vec<_>>());
     assert!(text.contains("\n10. Check part 10 → Part 10 is fine.\n") && !text.contains("\n11. "));
     assert!(text.contains("- We deploy with Nix\n"));
-    assert!(text.contains("in turn 30: Finish up\n- [ ] Ship it\n") && !text.contains("Plan it"));
+    assert!(text.contains("# Current task\n- [ ] Ship it\n") && !text.contains("Plan it"));
     assert!(text.contains("read part29.rs"), "a pointer stands for the calls");
 
     assert!(sandbox.run(&["recall", &copy, "--turn", "3"]).contains(&file_body(3)));

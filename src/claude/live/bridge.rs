@@ -7,7 +7,7 @@ use super::mailbox::{Answer, Mailbox};
 use super::protocol::{Call, Envelope, PROTOCOL, Request};
 use super::request::clients;
 use super::{rewrite, upkeep};
-use crate::actions::handoff;
+use crate::actions::handoff::{self, Cleared, Heir};
 use crate::app::{App, Paths, Setup};
 use crate::claude::install;
 use crate::model::clock;
@@ -59,7 +59,9 @@ fn reply(paths: Paths, Envelope { session, cwd, call }: Envelope) -> Result<Valu
         }
         Call::Handoff { cleared } => {
             let cleared = cleared.filter(|cleared| is_safe_id(cleared));
-            json!(handoff::claim(&open()?, &session, &cwd, cleared.as_deref(), None)?)
+            let cleared = cleared.as_deref().map(|session| Cleared { session, last_row: None });
+            let heir = Heir { session: &session, project: &cwd, cleared, interactive: true, limit: None };
+            json!(handoff::claim(&open()?, heir)?)
         }
         Call::Check { figures } => json!(upkeep::check(&open()?, &session, figures)?),
         Call::Job { finished } => json!(upkeep::next_job(&open()?, &session, finished)?),

@@ -39,7 +39,7 @@ fn every_strategy_is_accepted_survives_resume_and_can_be_undone_by_both_routes()
     world.run(&["install"]).ok();
     for (strategy, kept, memory) in [
         ("layered", 7, "6. Prompt-6"),
-        ("window", 7, "Current task"),
+        ("window", 7, "This is a record"),
         ("summary", 5, "A rolling summary."),
         ("hybrid", 7, "A rolling summary."),
     ] {
