@@ -65,18 +65,30 @@ pub fn project_name(path: &str) -> &str {
 
 /// `label` within `width` cells. If it ends in a path, that loses its beginning, which says least.
 pub fn shorten(label: &str, width: u16) -> String {
-    let (name, path) = label.split_at(label.find(' ').map_or(0, |space| space + 1));
-    let is_path = !path.contains(' ') && path.contains(['/', '\\']) && name.width() < width.into();
-    let mut room = usize::from(width).saturating_sub(1 + if is_path { name.width() } else { 0 });
-    let fits = |character: &char| room.checked_sub(character.width().unwrap_or(0)).map(|left| room = left).is_some();
-    match is_path {
-        _ if label.width() <= width.into() => label.to_owned(),
-        true => format!(
-            "{name}…{}",
-            &path[path.len() - path.chars().rev().take_while(fits).map(char::len_utf8).sum::<usize>()..]
-        ),
-        false => label.chars().take_while(fits).chain(['…']).collect(),
+    let width = usize::from(width);
+    if label.width() <= width {
+        return label.to_owned();
     }
+    let (name, path) = label.split_at(label.find(' ').map_or(0, |space| space + 1));
+    let is_path = !path.contains(' ') && path.contains(['/', '\\']);
+    if is_path && name.width() < width {
+        let kept = bytes_within(path.chars().rev(), width - name.width() - 1);
+        return format!("{name}…{}", &path[path.len() - kept..]);
+    }
+    format!("{}…", &label[..bytes_within(label.chars(), width.saturating_sub(1))])
+}
+
+/// The length in bytes of as many `characters` as fit in `cells`.
+fn bytes_within(characters: impl Iterator<Item = char>, cells: usize) -> usize {
+    let (mut bytes, mut used) = (0, 0);
+    for character in characters {
+        used += character.width().unwrap_or(0);
+        if used > cells {
+            break;
+        }
+        bytes += character.len_utf8();
+    }
+    bytes
 }
 
 pub fn short_id(session: &str) -> &str {

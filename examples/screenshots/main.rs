@@ -1,11 +1,13 @@
 //! Makes everything in `screenshots/` from the real panels and the demo's sessions.
+//!
+//! `cargo run --release --example screenshots -- [FOLDER]`
 
 #[path = "../../tests/support/headless.rs"]
 mod headless;
 mod picture;
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use throughline_top::demo::Stage;
@@ -17,8 +19,8 @@ use picture::{Camera, DARK, LIGHT};
 
 /// The name, size and keys of each picture.
 const SCREENS: [(&str, u16, u16, &str); 12] = [
-    ("sessions", 150, 33, ""),
-    ("side-pane", 44, 32, ""),
+    ("sessions", 160, 36, ""),
+    ("side-pane", 44, 45, ""),
     ("session", 100, 34, "Enter"),
     ("findings", 100, 34, "Enter Tab"),
     ("subagents", 100, 34, "Enter Tab Tab"),
@@ -32,7 +34,8 @@ const SCREENS: [(&str, u16, u16, &str); 12] = [
 ];
 
 fn main() -> Result<()> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("screenshots");
+    let usual = || Path::new(env!("CARGO_MANIFEST_DIR")).join("screenshots");
+    let folder = std::env::args_os().nth(1).map_or_else(usual, PathBuf::from);
     fs::create_dir_all(&folder)?;
     let (scratch, camera) = (tempfile::tempdir()?, Camera::new()?);
     let mut stage = Stage::set(scratch.path(), clock::now())?;

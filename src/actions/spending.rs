@@ -10,39 +10,11 @@ use crate::app::App;
 use crate::index::ingest::Progress;
 use crate::model::{Charge, Lifetime, Millis, clock};
 use crate::replay::{Account, Drains, DrainsBuilder, Simulation};
-use crate::session::{self, Session, Summary, reported};
-use crate::spend::{CacheClock, Filter, Grouping, Ledger, Payback, Rates, Report, Saving, Tariff, Totals};
+use crate::session::{self, Session, reported};
+use crate::spend::{CacheClock, Filter, Grouping, Ledger, Rates, Report, Saving, Tariff};
 use crate::transcript::Digest;
 
 const SAVING_SETTING: &str = "saving";
-
-/// What a line of the session list says about money.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct SessionSpend {
-    /// With its subagents, and the sessions that it is a copy of.
-    pub totals: Totals,
-    /// None before the first request.
-    pub cache: Option<CacheClock>,
-}
-
-impl SessionSpend {
-    pub fn of(app: &App, summary: &Summary) -> Result<Self> {
-        let mut runs = app.store.ledger(Some(summary.id()))?;
-        for original in summary.lineage.originals() {
-            runs.extend(app.store.ledger(Some(original))?);
-        }
-        Ok(Self {
-            totals: Ledger::new(runs).totals(&app.models, Millis::MIN),
-            cache: cache_clock(app, summary.id(), &summary.digest, summary.next_tokens)?,
-        })
-    }
-
-    /// For the default eviction. None until the summary has its detail, and where nothing would be freed.
-    pub fn payback(&self, summary: &Summary, now: Millis) -> Option<Payback> {
-        let detail = summary.detail.as_ref()?;
-        self.cache?.payback(detail.evictable, detail.unchanged_by_eviction, now)
-    }
-}
 
 /// For a session whose coming request has this many `tokens`. None before its first.
 pub fn cache_clock(app: &App, session: &str, digest: &Digest, tokens: u64) -> Result<Option<CacheClock>> {

@@ -103,7 +103,7 @@ impl Category {
             Self::ClaudeMd => "CLAUDE.md",
             Self::Unattributed => "unattributed",
             Self::History => "history",
-            Self::Injected => "injected",
+            Self::Injected => "hooks, reminders",
             Self::Thinking => "thinking",
             Self::ToolIo => "tool I/O",
         }
@@ -121,8 +121,13 @@ impl Composition {
 
     /// The category of the token at this place in a stacked bar.
     pub fn category_at(&self, mut place: u64) -> Category {
-        let holds = |(_, tokens): &(Category, u64)| place.checked_sub(*tokens).map(|rest| place = rest).is_none();
-        self.iter().find(holds).map_or(Category::Unattributed, |(category, _)| category)
+        for (category, tokens) in self.iter() {
+            if place < tokens {
+                return category;
+            }
+            place -= tokens;
+        }
+        Category::Unattributed
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Category, u64)> + use<> {

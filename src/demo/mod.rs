@@ -17,7 +17,7 @@ use crate::memory::Author;
 use crate::model::Millis;
 use crate::model::clock::{self, DAY, HOUR, MINUTE};
 use crate::session::reported::{self, Figures};
-use crate::session::{self, Session};
+use crate::session::{self, Session, State};
 use crate::spend::{Limit, Reading};
 use crate::transcript::synthetic::Script;
 use crate::tui;
@@ -38,7 +38,19 @@ pub fn run() -> Result<()> {
     outcome
 }
 
-/// Three running sessions, the first of them at work, and two weeks of ended ones.
+/// A running session: its story and episode, its branch, its turns, how long ago it last did anything, and its state.
+struct Part(&'static Story, usize, &'static str, usize, Millis, State);
+
+const CAST: [Part; 6] = [
+    Part(&API, 0, "main", 34, 0, State::Working),
+    Part(&API, 18, "uploads", 12, 2 * MINUTE, State::Waiting),
+    Part(&BILLING, 21, "refunds", 6, 3 * MINUTE, State::Working),
+    Part(&BILLING, 0, "main", 9, 12 * MINUTE, State::Idle),
+    Part(&DOCS, 15, "search", 4, 35 * MINUTE, State::Idle),
+    Part(&DOCS, 0, "main", 29, 2 * HOUR, State::Idle),
+];
+
+/// Six running sessions, the first of which goes on working, and three weeks of ended ones.
 pub struct Stage {
     pub app: App,
     running: Vec<Script>,
@@ -54,21 +66,26 @@ impl Stage {
         let (data_dir, config_file) = (folder.join("data"), folder.join("config.toml"));
         let paths = Paths { claude_dirs: vec![root.clone()], client_default: root.clone(), data_dir, config_file };
         let app = App::open(Setup::new(config, paths)?)?;
-        let mut stage = Self { app, running: Vec::new(), turn: 34 };
+        let mut stage = Self { app, running: Vec::new(), turn: CAST[0].3 };
 
-        for day in 1..=13 {
+        for day in (1..=14).chain([16, 17, 19, 20]) {
             let story = [&BILLING, &API, &DOCS][day % 3];
-            stage.tell(story, day, 5 + day * 7 % 15, now - day as i64 * DAY - HOUR)?;
+            // Nobody works every day.
+            let days_ago = if day % 7 == 4 { day + 1 } else { day } as i64;
+            stage.tell(story, day, "main", 5 + day * 7 % 15, now - days_ago * DAY - day as i64 * MINUTE - HOUR)?;
         }
-        for (story, turns, end) in
-            [(&API, stage.turn, now), (&DOCS, 29, now - 2 * HOUR), (&BILLING, 9, now - 12 * MINUTE)]
-        {
-            let script = stage.tell(story, 0, turns, end)?;
+        for Part(story, episode, branch, turns, ago, state) in &CAST {
+            let mut script = stage.tell(story, *episode, branch, *turns, now - ago)?;
+            if *state == State::Waiting {
+                story::ask_permission(&mut script);
+                append(&stage.path_of(&script), &script.take())?;
+            }
             stage.running.push(script);
         }
         for (number, task) in story::DELEGATED.iter().enumerate() {
-            let mut agent = story::subagent(&stage.running[0], task, now - 40 * MINUTE + number as i64 * 15 * MINUTE);
+            let mut agent = task.script(&stage.running[0], now);
             let path = stage.path_of(&agent).with_extension("").join(format!("subagents/agent-{number}.jsonl"));
+            append(&path.with_extension("meta.json"), &Script::agent_note(task.agent_type, task.name))?;
             append(&path, &agent.take())?;
         }
         (0..stage.running.len()).try_for_each(|client| stage.register(client))?;
@@ -110,9 +127,9 @@ impl Stage {
     }
 
     /// Writes a session that ends at `end`. `episode` tells it from the others of its story.
-    fn tell(&self, story: &Story, episode: usize, turns: usize, end: Millis) -> Result<Script> {
-        let length = story.script(episode, turns, 0).time;
-        let mut script = story.script(episode, turns, end - length);
+    fn tell(&self, story: &Story, episode: usize, branch: &str, turns: usize, end: Millis) -> Result<Script> {
+        let length = story.script(episode, branch, turns, 0).time;
+        let mut script = story.script(episode, branch, turns, end - length);
         append(&self.path_of(&script), &script.take())?;
         Ok(script)
     }
@@ -122,7 +139,12 @@ impl Stage {
         fs::create_dir_all(&register)?;
         // A rename, so that the session is never seen to have ended.
         let draft = register.join("draft");
-        fs::write(&draft, self.running[client].registration(std::process::id(), client == 0))?;
+        let (script, pid) = (&self.running[client], std::process::id());
+        let record = match CAST[client].5 {
+            State::Waiting => script.waiting_registration(pid),
+            state => script.registration(pid, state == State::Working),
+        };
+        fs::write(&draft, record)?;
         Ok(fs::rename(draft, register.join(format!("{client}.json")))?)
     }
 

@@ -76,14 +76,37 @@ pub const BILLING: Story = Story {
     ],
 };
 
-pub const DELEGATED: [&str; 2] = ["Find every caller of the system clock", "Check how the pool is configured in CI"];
+/// What the first session has asked of a subagent.
+pub struct Task {
+    pub agent_type: &'static str,
+    pub name: &'static str,
+    began_ago: Millis,
+    is_done: bool,
+}
+
+pub const DELEGATED: [Task; 3] = [
+    Task {
+        agent_type: "Explore",
+        name: "Check how the pool is configured in CI",
+        began_ago: 40 * MINUTE,
+        is_done: true,
+    },
+    Task {
+        agent_type: "Explore",
+        name: "Find every caller of the system clock",
+        began_ago: 2 * MINUTE,
+        is_done: false,
+    },
+    Task { agent_type: "reviewer", name: "Review the retry", began_ago: MINUTE, is_done: false },
+];
 pub const FACTS: [(u32, &str); 2] =
     [(5, "Retry three times at most, with backoff"), (6, "AuthError is public: callers match on it")];
 
 impl Story {
-    pub fn script(&self, episode: usize, turns: usize, start: Millis) -> Script {
+    pub fn script(&self, episode: usize, branch: &str, turns: usize, start: Millis) -> Script {
         let id = Uuid::new_v5(&Uuid::NAMESPACE_OID, format!("{}{episode}", self.project).as_bytes());
         let mut script = Script::new(&id.to_string(), self.project, self.model, start);
+        branch.clone_into(&mut script.branch);
         let (tool, ticket) = (prose("Use this tool with care.", 150), prose("Finds tickets by any field.", 120));
         let tools = ["Bash", "Read", "Edit", "Write", "Grep", "Agent"].map(|name| (name, tool.as_str()));
         let server =
@@ -126,15 +149,23 @@ impl Story {
     }
 }
 
-pub fn subagent(parent: &Script, task: &str, start: Millis) -> Script {
-    let mut script = Script::new(&parent.session, &parent.project, "claude-haiku-4-5", start);
-    script.sidechain = true;
-    script.prompt(task);
-    for file in API.files {
-        script.call("Read", json!({"file_path": file}), &source(task.len(), task.len() * 4));
+impl Task {
+    pub fn script(&self, parent: &Script, now: Millis) -> Script {
+        let mut script = Script::new(&parent.session, &parent.project, "claude-haiku-4-5", now - self.began_ago);
+        script.sidechain = true;
+        script.prompt(self.name);
+        for file in API.files {
+            script.call("Read", json!({"file_path": file}), &source(self.name.len(), self.name.len() * 4));
+        }
+        if self.is_done {
+            script.reply("Two places, both listed above.");
+        }
+        script
     }
-    script.reply("Two places, both listed above.");
-    script
+}
+
+pub fn ask_permission(script: &mut Script) {
+    script.prompt("Apply the migration").begin_call("Bash", json!({"command": "sqlx migrate run"}));
 }
 
 const BEFORE: &str = "pub fn is_valid(&self) -> bool {\n    let now = SystemTime::now();\n    self.expires_at > now\n}";

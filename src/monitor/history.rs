@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::live::Message;
 use super::watch::Watches;
-use super::{Publish, Update};
+use super::{Publish, Update, tell};
 use crate::app::App;
 use crate::index::ingest;
 
@@ -54,7 +54,7 @@ fn run(app: &App, mut watches: Watches, wakes: &Receiver<Wake>, live: &Sender<Me
             troubled = scanned.is_err();
             publish(Update::Trouble(scanned.as_ref().err().map(|error| format!("{error:#}"))));
         }
-        let _ = live.send(Message::Store);
+        tell(live, Message::Store);
         publish(Update::Scanned(scanned.unwrap_or_default()));
 
         // A scan that had much to read says nothing of what the next will cost.

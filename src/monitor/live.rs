@@ -1,6 +1,7 @@
 //! The thread that follows the live sessions, and its loader.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -9,9 +10,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::history::{self, Wake};
-use super::{Focus, Publish, Tracker, Update};
+use super::{Focus, Publish, Tracker, Update, tell};
 use crate::app::App;
 use crate::index::ingest;
+use crate::model::clock;
 use crate::session::Session;
 use crate::store::IndexedFile;
 use crate::transcript::TranscriptFile;
@@ -20,9 +22,14 @@ use crate::transcript::TranscriptFile;
 const CHECK_EVERY: Duration = Duration::from_secs(10);
 /// A commit shows in the store a moment after its file is written.
 const STORE_DELAY: Duration = Duration::from_millis(100);
+/// After an appraisal comes a pause this many times as long, so that they take a twentieth of a core at most.
+const APPRAISAL_PAUSE: u32 = 20;
+const LONGEST_APPRAISAL_PAUSE: Duration = Duration::from_secs(3);
 
 pub(super) enum Message {
     Transcript(TranscriptFile),
+    /// A client came, went or changed its state.
+    Clients,
     /// Someone wrote to the store, perhaps we ourselves.
     Store,
     LookAgain,
@@ -35,11 +42,19 @@ pub(super) fn start(app: App, publish: Publish) -> Result<Sender<Message>> {
     let (sender, messages) = mpsc::channel();
     app.store.cache_little()?;
     let open = || App::open(app.setup.clone()).and_then(|app| app.store.cache_little().map(|()| app));
-    let loads = start_loader(open()?, sender.clone());
-    let history = history::start(open()?, sender.clone(), publish.clone());
-    let (tracker, bad_lines) = Default::default();
-    let live =
-        Live { app, publish, tracker, loads, history, bad_lines, loading: false, troubled: false, revision: None };
+    let live = Live {
+        loads: start_loader(open()?, sender.clone()),
+        history: history::start(open()?, sender.clone(), publish.clone()),
+        app,
+        publish,
+        tracker: Tracker::default(),
+        bad_lines: HashMap::new(),
+        is_loading: false,
+        is_troubled: false,
+        revision: None,
+        check_at: Instant::now() + CHECK_EVERY,
+        appraise_at: Instant::now(),
+    };
     thread::spawn(move || live.run(&messages));
     Ok(sender)
 }
@@ -49,7 +64,7 @@ fn start_loader(app: App, live: Sender<Message>) -> Sender<IndexedFile> {
     thread::spawn(move || {
         for indexed in loads {
             let session = Session::load(&app, &indexed);
-            let _ = live.send(Message::Loaded(Box::new((indexed, session))));
+            tell(&live, Message::Loaded(Box::new((indexed, session))));
         }
     });
     sender
@@ -63,68 +78,112 @@ struct Live {
     history: Sender<Wake>,
     /// Of the files that have any.
     bad_lines: HashMap<PathBuf, Option<u64>>,
-    loading: bool,
-    troubled: bool,
+    is_loading: bool,
+    is_troubled: bool,
+    /// The store's, when history was last looked at.
     revision: Option<i64>,
+    check_at: Instant,
+    appraise_at: Instant,
 }
 
 impl Live {
     fn run(mut self, messages: &Receiver<Message>) {
+        self.look_at_history_again();
         self.refresh();
         // Only now, so that the running clients' sessions have the machine to themselves.
-        let _ = self.history.send(Wake::Scan);
-        let mut check_at = Instant::now() + CHECK_EVERY;
+        tell(&self.history, Wake::Scan);
         loop {
-            let first = messages.recv_timeout(check_at.saturating_duration_since(Instant::now())).ok();
-            let (mut files, mut is_stale) = (HashMap::new(), false);
-            for message in first.into_iter().chain(messages.try_iter()) {
-                is_stale |= !matches!(message, Message::Store);
-                match message {
-                    Message::Transcript(file) => drop(files.insert(file.path.clone(), file)),
-                    Message::Store => check_at = check_at.min(Instant::now() + STORE_DELAY),
-                    Message::LookAgain => self.tracker.filter_again(),
-                    Message::Focus(focus) => self.tracker.set_focus(focus),
-                    Message::Loaded(loaded) => {
-                        self.loading = false;
-                        self.tracker.adopt(&loaded.0, loaded.1);
-                    }
-                    Message::Stop => return drop(self.history.send(Wake::Stop)),
-                }
-            }
-            files.values().for_each(|file| self.ingest(file));
-            if Instant::now() >= check_at {
-                check_at = Instant::now() + CHECK_EVERY;
-                is_stale = is_stale
-                    || self.troubled
-                    || self.app.store.revision().ok() != self.revision
-                    || self.tracker.is_behind(&self.app);
-            }
-            if is_stale {
+            let wake_at =
+                if self.tracker.has_stale_appraisals() { self.check_at.min(self.appraise_at) } else { self.check_at };
+            let first = messages.recv_timeout(wake_at.saturating_duration_since(Instant::now())).ok();
+            let ControlFlow::Continue(has_news) = self.take_in(first.into_iter().chain(messages.try_iter())) else {
+                return tell(&self.history, Wake::Stop);
+            };
+            let is_behind = Instant::now() >= self.check_at && self.check();
+            if has_news || is_behind {
                 self.refresh();
             }
+            if self.tracker.has_stale_appraisals() && Instant::now() >= self.appraise_at {
+                self.appraise();
+            }
         }
+    }
+
+    /// Goes on with whether anything may have changed.
+    fn take_in(&mut self, messages: impl Iterator<Item = Message>) -> ControlFlow<(), bool> {
+        let mut files = HashMap::new();
+        let mut has_news = false;
+        for message in messages {
+            has_news |= !matches!(message, Message::Store);
+            match message {
+                Message::Transcript(file) => _ = files.insert(file.path.clone(), file),
+                Message::Clients => {}
+                Message::Store => self.check_at = self.check_at.min(Instant::now() + STORE_DELAY),
+                Message::LookAgain => self.look_at_history_again(),
+                Message::Focus(focus) => self.tracker.set_focus(focus),
+                Message::Loaded(loaded) => {
+                    let (indexed, session) = *loaded;
+                    self.is_loading = false;
+                    self.tracker.adopt(&indexed, session);
+                }
+                Message::Stop => return ControlFlow::Break(()),
+            }
+        }
+        files.values().for_each(|file| self.ingest(file));
+        ControlFlow::Continue(has_news)
+    }
+
+    /// Whether anything has changed with no event to say so.
+    fn check(&mut self) -> bool {
+        self.check_at = Instant::now() + CHECK_EVERY;
+        let is_behind = self.is_troubled
+            || self.app.store.revision().ok() != self.revision
+            || self.tracker.is_behind(&self.app, clock::now());
+        if is_behind {
+            self.look_at_history_again();
+        }
+        is_behind
+    }
+
+    fn look_at_history_again(&mut self) {
+        self.revision = self.app.store.revision().ok();
+        self.tracker.look_at_history_again();
     }
 
     /// The scan keeps the count of what is skipped, so it runs again when a file has more to count.
     fn ingest(&mut self, file: &TranscriptFile) {
+        self.tracker.has_changed(file);
         let indexed = ingest::refresh_file(&self.app, file).ok();
         let bad_lines = indexed.map(|indexed| indexed.map_or(0, |indexed| indexed.digest.cursor.bad_lines));
         if bad_lines != self.bad_lines.get(&file.path).copied().unwrap_or(Some(0)) {
             self.bad_lines.insert(file.path.clone(), bad_lines);
-            let _ = self.history.send(Wake::Scan);
+            tell(&self.history, Wake::Scan);
+        }
+    }
+
+    fn appraise(&mut self) {
+        let started = Instant::now();
+        let appraised = self.tracker.appraise(&self.app);
+        self.appraise_at = Instant::now() + (started.elapsed() * APPRAISAL_PAUSE).min(LONGEST_APPRAISAL_PAUSE);
+        match appraised {
+            Ok(()) => self.refresh(),
+            Err(error) => self.report(Some(&error)),
         }
     }
 
     fn refresh(&mut self) {
-        self.revision = self.app.store.revision().ok();
-        let updates = self.tracker.refresh(&self.app);
-        if updates.is_err() || self.troubled {
-            self.troubled = updates.is_err();
-            (self.publish)(Update::Trouble(updates.as_ref().err().map(|error| format!("{error:#}"))));
-        }
+        let updates = self.tracker.refresh(&self.app, clock::now());
+        self.report(updates.as_ref().err());
         updates.into_iter().flatten().for_each(&*self.publish);
-        if let Some(indexed) = self.tracker.next_load().filter(|_| !self.loading && !self.troubled) {
-            self.loading = self.loads.send(indexed.clone()).is_ok();
+        if let Some(indexed) = self.tracker.next_load().filter(|_| !self.is_loading && !self.is_troubled) {
+            self.is_loading = self.loads.send(indexed.clone()).is_ok();
+        }
+    }
+
+    fn report(&mut self, trouble: Option<&anyhow::Error>) {
+        if trouble.is_some() || self.is_troubled {
+            self.is_troubled = trouble.is_some();
+            (self.publish)(Update::Trouble(trouble.map(|error| format!("{error:#}"))));
         }
     }
 }

@@ -7,8 +7,13 @@
 //! | `history` | Owns the watches, and ingests everything else |
 
 mod board;
+mod followed;
+mod growth;
 mod history;
 mod live;
+mod row;
+mod rows;
+mod sort;
 mod tracker;
 mod watch;
 
@@ -16,8 +21,11 @@ use std::sync::{Arc, mpsc};
 
 use anyhow::Result;
 
-pub use board::{Board, Focus, Opened, Row};
-pub use tracker::Tracker;
+pub use board::{Board, Focus, Opened, Preview};
+pub use growth::{Column, Growth, Upheaval};
+pub use row::{Cost, Need, Row, summarise_agent};
+pub use sort::Sort;
+pub use tracker::{Tracker, stands_for};
 pub use watch::probe;
 
 use crate::app::App;
@@ -50,17 +58,24 @@ impl Monitor {
 
     /// The newest focus wins.
     pub fn focus(&self, focus: Focus) {
-        let _ = self.0.send(Message::Focus(focus));
+        tell(&self.0, Message::Focus(focus));
     }
 
     /// For changes of our own, which need not wait for their file events.
     pub fn look_again(&self) {
-        let _ = self.0.send(Message::LookAgain);
+        tell(&self.0, Message::LookAgain);
     }
 }
 
 impl Drop for Monitor {
     fn drop(&mut self) {
-        let _ = self.0.send(Message::Stop);
+        tell(&self.0, Message::Stop);
+    }
+}
+
+/// Sends to another of the pane's threads, which can only be gone because the pane is closing.
+pub(crate) fn tell<T>(thread: &mpsc::Sender<T>, message: T) {
+    if thread.send(message).is_err() {
+        tracing::debug!("a thread of the pane has ended before its last message");
     }
 }

@@ -1,74 +1,55 @@
-//! The sessions on the board, and the conversations behind them. It has no threads of its own.
+//! The sessions on the board, and the one that is open. It has no threads of its own.
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use super::board::is_at_work;
-use super::{Board, Focus, Opened, Row, Update};
-use crate::actions;
+use super::row::summarise_agent;
+use super::rows::Rows;
+use super::{Board, Focus, Opened, Preview, Row, Update};
 use crate::app::App;
-use crate::model::ContextId;
-use crate::model::ItemId;
-use crate::session::{self, Clients, Session, State, Summary, reported};
-use crate::store::{IndexedFile, Receipt};
-use crate::transcript::Cursor;
+use crate::index::ingest;
+use crate::model::clock::MINUTE;
+use crate::model::{ContextId, Millis};
+use crate::session::{self, Clients, Session, Summary, reported};
+use crate::store::IndexedFile;
+use crate::transcript::TranscriptFile;
 
 const RECENT: usize = 50;
-/// An ended session above this size is read in depth only when it is selected.
-const GLANCE_BYTES: u64 = 32 << 20;
 
 #[derive(Default)]
 pub struct Tracker {
     focus: Focus,
-    clients: Clients,
-    pins: Arc<HashSet<ItemId>>,
-    tracked: HashMap<PathBuf, Tracked>,
-    /// What the filter found. It goes through all history, so not for each new line.
-    filtered: Option<Vec<IndexedFile>>,
+    rows: Rows,
+    /// The ended sessions to list. Finding them goes through all history, so not for each new line.
+    ended: Option<Vec<Summary>>,
     board: Option<Board>,
     opened: Option<Arc<Opened>>,
-    /// The conversations that are missing, most wanted first.
-    wanted: Vec<IndexedFile>,
-}
-
-#[derive(Default)]
-struct Tracked {
-    /// Kept while the session is live or open.
-    session: Option<Arc<Session>>,
-    detailed: Option<(Basis, Summary)>,
-    failure: Option<(Cursor, String)>,
-}
-
-/// All that a session's detail follows from.
-#[derive(PartialEq)]
-struct Basis {
-    cursor: Cursor,
-    receipts: Vec<Receipt>,
-    pins: Arc<HashSet<ItemId>>,
+    revision: u64,
 }
 
 impl Tracker {
-    /// Brings everything up to date but for the loads that it leaves to [`Self::next_load`], and returns
-    /// what changed.
-    pub fn refresh(&mut self, app: &App) -> Result<Vec<Update>> {
-        self.clients = Clients::read(&app.paths.claude_dirs);
-        self.pins = Arc::new(app.store.pins()?);
-        self.wanted.clear();
+    /// Brings everything up to date but for what it leaves to [`Self::next_load`] and [`Self::appraise`], and
+    /// returns what changed.
+    pub fn refresh(&mut self, app: &App, now: Millis) -> Result<Vec<Update>> {
+        self.read_clients(app, now);
+        self.rows.pins = Arc::new(app.store.pins()?);
+        self.rows.begin_look();
         let mut updates = Vec::new();
+        let mut open_path = None;
         if let Some(target) = self.focus.open.clone() {
-            match self.open(app, &target) {
+            match self.open(app, &target, &mut open_path) {
                 Ok(opened) => updates.extend(opened.map(Update::Opened)),
                 Err(error) => updates.push(Update::NotOpened(target, format!("{error:#}"))),
             }
         }
-        let recent = self.filtered.clone().map_or_else(|| session::recent(app, &self.focus.filter, RECENT), Ok)?;
-        self.filtered = (!self.focus.filter.is_empty()).then(|| recent.clone());
-        let rows = session::list(app, &self.clients, recent)?.into_iter().map(|summary| self.row(app, summary));
-        let board = Board { rows: rows.collect::<Result<_>>()?, quotas: reported::quotas(app)? };
-        self.let_go(&board);
+        let mut rows = Vec::new();
+        for summary in self.list(app)? {
+            rows.push(self.rows.session(app, summary, &|summary| self.focus.holds(summary))?);
+        }
+        let board = Board { preview: self.preview(&rows), rows, quotas: reported::quotas(app)? };
+        self.rows.end_look(open_path.as_deref());
         if self.board.as_ref() != Some(&board) {
             self.board = Some(board.clone());
             updates.push(Update::Board(board));
@@ -76,76 +57,17 @@ impl Tracker {
         Ok(updates)
     }
 
-    pub fn filter_again(&mut self) {
-        self.filtered = None;
+    /// For when more may have changed than the transcripts and states of the live sessions.
+    pub fn look_at_history_again(&mut self) {
+        self.ended = None;
+        self.rows.settled.clear();
     }
 
-    pub fn next_load(&self) -> Option<&IndexedFile> {
-        self.wanted.first()
-    }
-
-    pub fn adopt(&mut self, indexed: &IndexedFile, loaded: Result<Session>) {
-        let tracked = self.tracked.entry(indexed.file.path.clone()).or_default();
-        match loaded {
-            Ok(session) => *tracked = Tracked { session: Some(Arc::new(session)), ..Tracked::default() },
-            Err(error) => tracked.failure = Some((indexed.digest.cursor, format!("{error:#}"))),
+    pub fn has_changed(&mut self, file: &TranscriptFile) {
+        let mut live = self.board.iter().flat_map(|board| &board.rows).filter(|row| row.summary.is_live());
+        if !live.any(|row| file.session.as_deref() == Some(row.summary.id())) {
+            self.look_at_history_again();
         }
-    }
-
-    /// Whether a client came or went, or a live transcript changed, with no event to say so. Far cheaper
-    /// than a refresh.
-    pub fn is_behind(&self, app: &App) -> bool {
-        let has_changed = |summary: &Summary| {
-            let indexed = super::ingest::refresh_file(app, &summary.indexed.file).ok().flatten();
-            indexed.is_none_or(|indexed| indexed != summary.indexed || self.clients.state(&indexed) != summary.state)
-        };
-        let listed = self.board.iter().flat_map(|board| &board.rows).map(|row| &row.summary);
-        Clients::read(&app.paths.claude_dirs) != self.clients || listed.filter(|row| row.is_live()).any(has_changed)
-    }
-
-    fn row(&mut self, app: &App, mut summary: Summary) -> Result<Row> {
-        let is_glanced_at = self.focus.visible.iter().any(|id| id == summary.id())
-            && summary.indexed.digest.cursor.offset <= GLANCE_BYTES;
-        if !self.add_detail(app, &mut summary)? && (summary.is_live() || is_glanced_at) {
-            self.want(&summary.indexed);
-        }
-        Row::new(app, summary)
-    }
-
-    /// None while it is being loaded, and if it has not changed.
-    fn open(&mut self, app: &App, target: &ContextId) -> Result<Option<Arc<Opened>>> {
-        let indexed = self.resolve(app, target)?.context("This session's transcript is gone.")?;
-        let mut summary = self.summarise(app, indexed)?;
-        self.add_detail(app, &mut summary)?;
-        let tracked = self.tracked.entry(summary.indexed.file.path.clone()).or_default();
-        if let Some((_, cause)) = tracked.failure.as_ref().filter(|(at, _)| *at == summary.indexed.digest.cursor) {
-            anyhow::bail!("{cause}");
-        }
-        let Some(session) = tracked.session.clone() else {
-            self.want(&summary.indexed);
-            return Ok(None);
-        };
-        let mut agents = Vec::new();
-        for agent in if target.is_main() { session::known_subagents(app, summary.id())? } else { Vec::new() } {
-            let mut agent = self.summarise(app, agent)?;
-            if !self.add_detail(app, &mut agent)? && agent.is_live() {
-                self.want(&agent.indexed);
-            }
-            agents.push(agent);
-        }
-        let row = Row::new(app, summary)?;
-        let is_known = self
-            .opened
-            .as_ref()
-            .is_some_and(|old| (&old.target, &old.row, &old.pins, &old.agents) == (target, &row, &self.pins, &agents));
-        if !is_known {
-            let (target, pins) = (target.clone(), self.pins.clone());
-            let conversation = &session.conversation;
-            let (findings, rebuilds) =
-                (crate::policy::findings(conversation, &conversation.next_context()), conversation.cache_rebuilds());
-            self.opened = Some(Arc::new(Opened { target, row, session, findings, rebuilds, pins, agents }));
-        }
-        Ok(self.opened.clone().filter(|_| !is_known))
     }
 
     /// Opening a session again must publish it again: whoever had it may have let it go.
@@ -153,72 +75,136 @@ impl Tracker {
         if focus.open != self.focus.open {
             self.opened = None;
         }
-        self.filtered.take_if(|_| focus.filter != self.focus.filter);
+        if focus.filter != self.focus.filter {
+            self.ended = None;
+        }
         self.focus = focus;
     }
 
-    fn resolve(&self, app: &App, target: &ContextId) -> Result<Option<IndexedFile>> {
-        if target.is_subagent() {
-            return Ok(app.store.subagents(&target.session)?.into_iter().find(|file| file.file.agent == target.agent));
-        }
-        match session::find_known(app, &target.session)? {
-            Some(indexed) if self.clients.of(&target.session).is_none() => session::newest_copy(app, indexed).map(Some),
-            running => Ok(running),
-        }
+    pub fn next_load(&self) -> Option<&IndexedFile> {
+        self.rows.missing.first()
     }
 
-    fn summarise(&self, app: &App, indexed: IndexedFile) -> Result<Summary> {
-        let mut summary = Summary::new(app, indexed, &self.clients)?;
-        if summary.indexed.context().is_subagent() {
-            summary.state =
-                if summary.is_live() && is_at_work(&summary.indexed) { State::Working } else { State::Ended };
-        }
-        Ok(summary)
+    pub fn adopt(&mut self, indexed: &IndexedFile, loaded: Result<Session>) {
+        self.rows.followed.entry(indexed.file.path.clone()).or_default().adopt(indexed.digest.cursor, loaded);
     }
 
-    /// False if that takes a load. Until then the last detail stands, so that a bar keeps its colours.
-    fn add_detail(&mut self, app: &App, summary: &mut Summary) -> Result<bool> {
-        let Some(tracked) = self.tracked.get_mut(&summary.indexed.file.path) else { return Ok(false) };
-        let cursor = summary.indexed.digest.cursor;
-        let basis =
-            Basis { cursor, receipts: app.store.receipts(&summary.indexed.context())?, pins: self.pins.clone() };
-        let mut is_current = tracked.detailed.as_ref().is_some_and(|(known, _)| *known == basis);
-        if let Some(session) = tracked.session.as_mut().filter(|_| !is_current) {
-            match Arc::make_mut(session).update(app, &summary.indexed) {
-                Ok(()) => {
-                    actions::add_detail(app, summary, session)?;
-                    (tracked.detailed, is_current) = (Some((basis, summary.clone())), true);
-                }
-                Err(error) => {
-                    *tracked = Tracked { failure: Some((cursor, format!("{error:#}"))), ..Tracked::default() }
-                }
+    pub fn has_stale_appraisals(&self) -> bool {
+        !self.rows.stale.is_empty()
+    }
+
+    /// Works out the costs, the findings and what an eviction would free, where they are out of date.
+    pub fn appraise(&mut self, app: &App) -> Result<()> {
+        for (path, (summary, basis)) in self.rows.stale.drain() {
+            if let Some(followed) = self.rows.followed.get_mut(&path) {
+                followed.appraise(app, &summary, basis, self.rows.now)?;
             }
         }
-        if let Some((_, known)) = &tracked.detailed {
-            (summary.turns, summary.next_tokens) = (known.turns, known.next_tokens);
-            summary.detail.clone_from(&known.detail);
-        }
-        Ok(is_current)
+        Ok(())
     }
 
-    fn want(&mut self, indexed: &IndexedFile) {
-        let failure = self.tracked.get(&indexed.file.path).and_then(|tracked| tracked.failure.as_ref());
-        if failure.is_none_or(|(at, _)| *at != indexed.digest.cursor) {
-            self.wanted.push(indexed.clone());
-        }
+    /// Whether a client came or went, a live transcript changed or time has passed, with no event to say so.
+    /// Far cheaper than a refresh.
+    pub fn is_behind(&self, app: &App, now: Millis) -> bool {
+        let has_changed = |summary: &Summary| match ingest::refresh_file(app, &summary.indexed.file) {
+            Ok(Some(indexed)) => indexed != summary.indexed || self.rows.clients.state(&indexed) != summary.state,
+            _ => true,
+        };
+        let rows = || self.board.iter().flat_map(|board| &board.rows);
+        let is_spending = rows().any(|row| row.cost.last_hour.requests > 0);
+        (is_spending && now / MINUTE != self.rows.now / MINUTE)
+            || Clients::read(&app.paths.claude_dirs) != self.rows.clients
+            || rows().map(|row| &row.summary).filter(|summary| summary.is_live()).any(has_changed)
     }
 
-    /// Drops the conversations that are neither live nor open, and the figures of what has left the board.
-    fn let_go(&mut self, board: &Board) {
-        let open = self.opened.iter().map(|opened| (&opened.row.summary, true));
-        let agents = self.opened.iter().flat_map(|opened| &opened.agents);
-        let listed =
-            board.rows.iter().map(|row| &row.summary).chain(agents).map(|summary| (summary, summary.is_live()));
-        let held: HashMap<&PathBuf, bool> =
-            listed.chain(open).map(|(it, held)| (&it.indexed.file.path, held)).collect();
-        self.tracked.retain(|path, tracked| {
-            tracked.session.take_if(|_| held.get(path) != Some(&true));
-            held.contains_key(path) || tracked.failure.is_some()
-        });
+    fn read_clients(&mut self, app: &App, now: Millis) {
+        let clients = Clients::read(&app.paths.claude_dirs);
+        let [old, new] = [&self.rows.clients, &clients].map(|clients| clients.running.iter().map(|it| &it.session));
+        if !old.eq(new) || now / MINUTE != self.rows.now / MINUTE {
+            self.look_at_history_again();
+        }
+        (self.rows.clients, self.rows.now) = (clients, now);
     }
+
+    fn list(&mut self, app: &App) -> Result<Vec<Summary>> {
+        if let Some(ended) = &self.ended {
+            let was_live = || self.board.iter().flat_map(|board| &board.rows).filter(|row| row.summary.is_live());
+            let unregistered = was_live().filter(|row| row.client.is_none());
+            let files = unregistered.filter_map(|row| ingest::refresh_file(app, &row.summary.indexed.file).ok()?);
+            let live = session::list(app, &self.rows.clients, files.collect())?;
+            if live.len() == was_live().count() && live.iter().all(Summary::is_live) {
+                return Ok([live, ended.clone()].concat());
+            }
+        }
+        let listed = session::list(app, &self.rows.clients, session::recent(app, &self.focus.filter, RECENT)?)?;
+        self.ended = Some(listed.iter().filter(|summary| !summary.is_live()).cloned().collect());
+        Ok(listed)
+    }
+
+    fn preview(&self, rows: &[Row]) -> Option<Preview> {
+        let selected = self.focus.selected.as_ref()?;
+        let row = rows.iter().flat_map(Row::with_agents).find(|row| stands_for(&row.summary, selected))?;
+        let followed = self.rows.followed.get(&row.summary.indexed.file.path)?;
+        let (growth, _) = followed.growth(&row.summary)?;
+        Some(Preview { context: row.context(), growth, findings: followed.findings() })
+    }
+
+    /// None while it is being loaded, and if it has not changed. `path` is set to its transcript's.
+    fn open(&mut self, app: &App, target: &ContextId, path: &mut Option<PathBuf>) -> Result<Option<Arc<Opened>>> {
+        let summary = self.resolve(app, target)?.context("This session's transcript is gone.")?;
+        let path = path.insert(summary.indexed.file.path.clone());
+        let (row, agents) = if target.is_main() {
+            let agents = self.rows.agents(app, &summary)?;
+            (self.rows.session(app, summary, &|summary| self.focus.holds(summary))?, agents)
+        } else {
+            (self.rows.row(app, summary, &[], true)?, Vec::new())
+        };
+        let Some(followed) = self.rows.followed.get(path) else { return Ok(None) };
+        if let Some(cause) = followed.failure(&row.summary) {
+            bail!("{cause}");
+        }
+        let Some(session) = followed.session().cloned() else { return Ok(None) };
+        let (pins, findings) = (self.rows.pins.clone(), followed.findings());
+        if self.opened.as_ref().is_some_and(|old| {
+            old.row == row && old.pins == pins && old.agents == agents && Arc::ptr_eq(&old.findings, &findings)
+        }) {
+            return Ok(None);
+        }
+        let (growth, rebuilds) = followed.growth(&row.summary).unwrap_or_default();
+        self.revision += 1;
+        let (target, revision) = (target.clone(), self.revision);
+        self.opened =
+            Some(Arc::new(Opened { target, revision, row, session, growth, findings, rebuilds, pins, agents }));
+        Ok(self.opened.clone())
+    }
+
+    fn resolve(&self, app: &App, target: &ContextId) -> Result<Option<Summary>> {
+        let clients = &self.rows.clients;
+        let parent = match session::find_known(app, &target.session)? {
+            Some(indexed) if clients.of(&target.session).is_none() => Some(session::newest_copy(app, indexed)?),
+            running => running,
+        };
+        let parent = parent.map(|indexed| Summary::new(app, indexed, clients)).transpose()?;
+        if target.is_main() {
+            return Ok(parent);
+        }
+        let agent = app.store.subagents(&target.session)?.into_iter().find(|file| file.file.agent == target.agent);
+        match (agent, parent) {
+            (Some(agent), Some(parent)) => summarise_agent(app, clients, &parent, agent, self.rows.now).map(Some),
+            (Some(agent), None) => Summary::new(app, agent, clients).map(Some),
+            (None, _) => Ok(None),
+        }
+    }
+}
+
+impl Focus {
+    fn holds(&self, summary: &Summary) -> bool {
+        self.selected.iter().chain(&self.open).any(|context| stands_for(summary, context))
+    }
+}
+
+/// Whether `summary` is of `context`, or of the copy that took its place.
+pub fn stands_for(summary: &Summary, context: &ContextId) -> bool {
+    let is_session = summary.id() == context.session || summary.lineage.originals().any(|id| *id == context.session);
+    is_session && summary.indexed.file.agent == context.agent
 }

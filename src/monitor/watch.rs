@@ -9,6 +9,7 @@ use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatc
 
 use super::history::Wake;
 use super::live::Message;
+use super::tell;
 use crate::app::Paths;
 use crate::claude::live::Mailbox;
 use crate::transcript::TranscriptFile;
@@ -21,7 +22,7 @@ pub(super) struct Watches {
 
 impl Watches {
     pub fn new(paths: &Paths, live: Sender<Message>, history: Sender<Wake>) -> Self {
-        // The data folder holds the store, and below it the mod's answers.
+        // The data folder holds the store, and below it the plugin's answers.
         let mut folders = vec![(paths.data_dir.clone(), RecursiveMode::Recursive)];
         for root in &paths.claude_dirs {
             folders.push((root.join("sessions"), RecursiveMode::NonRecursive));
@@ -58,11 +59,14 @@ impl Watches {
 }
 
 fn report(history: &Sender<Wake>, error: &notify::Error) {
-    let _ = history.send(match &error.kind {
-        ErrorKind::MaxFilesWatch => Wake::Poll("the system is out of file watches".to_owned()),
-        ErrorKind::PathNotFound => Wake::Scan,
-        _ => Wake::Poll(error.to_string()),
-    });
+    tell(
+        history,
+        match &error.kind {
+            ErrorKind::MaxFilesWatch => Wake::Poll("the system is out of file watches".to_owned()),
+            ErrorKind::PathNotFound => Wake::Scan,
+            _ => Wake::Poll(error.to_string()),
+        },
+    );
 }
 
 struct Router {
@@ -74,7 +78,7 @@ struct Router {
 impl Router {
     fn route(&self, event: notify::Result<Event>) {
         match event {
-            Ok(event) if event.need_rescan() => drop(self.history.send(Wake::Scan)),
+            Ok(event) if event.need_rescan() => tell(&self.history, Wake::Scan),
             Ok(event) => event.paths.iter().for_each(|path| self.route_path(event.kind, path)),
             Err(error) => report(&self.history, &error),
         }
@@ -82,9 +86,9 @@ impl Router {
 
     fn route_path(&self, kind: EventKind, path: &Path) {
         if path.parent() == Some(&self.paths.data_dir) {
-            let _ = self.live.send(Message::Store);
+            tell(&self.live, Message::Store);
         } else if path.starts_with(Mailbox::in_data_dir(&self.paths.data_dir).folder) {
-            let _ = self.live.send(Message::LookAgain);
+            tell(&self.live, Message::LookAgain);
         }
         let may_move_folder = match kind {
             EventKind::Create(kind) => kind != CreateKind::File,
@@ -94,13 +98,13 @@ impl Router {
         for root in &self.paths.claude_dirs {
             let (projects, sessions) = (root.join("projects"), root.join("sessions"));
             if let Some(file) = TranscriptFile::at(root, path) {
-                let _ = self.live.send(Message::Transcript(file));
+                tell(&self.live, Message::Transcript(file));
             } else if path.parent() == Some(&sessions) {
-                let _ = self.live.send(Message::LookAgain);
+                tell(&self.live, Message::Clients);
             } else if may_move_folder
                 && (path.starts_with(&projects) || projects.starts_with(path) || sessions.starts_with(path))
             {
-                let _ = self.history.send(Wake::Scan);
+                tell(&self.history, Wake::Scan);
             }
         }
     }

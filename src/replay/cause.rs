@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::context::{Category, Group, GroupKind};
-use crate::model::{Block, Kind};
+use crate::model::Block;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -32,22 +32,22 @@ pub enum CauseKind {
 impl CauseKind {
     pub fn title(self) -> &'static str {
         match self {
-            Self::Files => "Carrying file reads and edits",
-            Self::Commands => "Carrying commands and their output",
-            Self::Tools => "Carrying other tool I/O",
-            Self::Mcp => "Carrying MCP definitions and results",
-            Self::ClaudeMd => "Carrying CLAUDE.md",
-            Self::Hooks => "Carrying hook output",
-            Self::Skills => "Carrying skills",
-            Self::Thinking => "Carrying thinking",
-            Self::History => "Carrying prompts and replies",
-            Self::Injected => "Carrying reminders and notices",
-            Self::System => "Carrying the system prompt and tools",
-            Self::Unattributed => "Carrying unattributed context",
+            Self::Files => "File reads and edits",
+            Self::Commands => "Commands and their output",
+            Self::Tools => "Other tool I/O",
+            Self::Mcp => "MCP definitions and results",
+            Self::ClaudeMd => "CLAUDE.md",
+            Self::Hooks => "Hook output",
+            Self::Skills => "Skills",
+            Self::Thinking => "Earlier thinking",
+            Self::History => "Prompts and earlier replies",
+            Self::Injected => "Reminders and notices",
+            Self::System => "System prompt and tools",
+            Self::Unattributed => "Unattributed",
             Self::CacheRebuilds => "Cache rebuilds",
             Self::Compactions => "Compactions",
             Self::Subagents => "Subagents",
-            Self::Output => "Output",
+            Self::Output => "Writing replies and calls",
             Self::OtherCalls => "Advisor and other calls",
             Self::Gone => "Transcripts gone or unreadable",
         }
@@ -67,8 +67,8 @@ impl CauseKind {
             (Category::Skills, _) => Self::Skills,
             (Category::Thinking, _) => Self::Thinking,
             (Category::History, _) => Self::History,
-            (Category::Unattributed, _) if block.kind != Kind::Overhead => Self::Unattributed,
-            (Category::SystemPrompt | Category::BuiltinTools | Category::Unattributed, _) => Self::System,
+            (Category::Unattributed, _) => Self::Unattributed,
+            (Category::SystemPrompt | Category::BuiltinTools, _) => Self::System,
         };
         (cause, name)
     }

@@ -26,10 +26,17 @@ pub fn recent(app: &App, filter: &str, limit: usize) -> Result<Vec<IndexedFile>>
     Ok(files)
 }
 
-/// Whether each word of `filter` is in the project, the title, the model or one of the ids.
+/// Whether each word of `filter` is in the project, the branch, the title, the model or one of the ids.
 pub fn matches<'a>(filter: &str, digest: &'a Digest, ids: impl IntoIterator<Item = &'a String> + Clone) -> bool {
     filter.split_whitespace().map(str::to_lowercase).all(|word| {
-        let mut fields = digest.project.iter().chain([&digest.title]).chain(&digest.model).chain(ids.clone());
+        let mut fields = digest
+            .project
+            .iter()
+            .chain([&digest.title])
+            .chain(&digest.worktree)
+            .chain(&digest.branch)
+            .chain(&digest.model)
+            .chain(ids.clone());
         fields.any(|field| field.to_lowercase().contains(&word))
     })
 }

@@ -1,4 +1,4 @@
-//! What a new board has to tell: levels that were crossed, and changes that were applied or measured.
+//! What a new board has to tell: who has begun to wait, levels that were crossed, and changes that were applied.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,34 +7,69 @@ use crate::claude::live::Queued;
 use crate::context::Level;
 use crate::format;
 use crate::memory::Verb;
-use crate::model::Millis;
+use crate::model::{ContextId, Millis};
 use crate::monitor::{Board, Row};
 use crate::store::{Receipt, ReceiptState, Route};
+use crate::transcript::WaitReason;
 
+/// Sessions are known by their [`Row::original`], so that a copy is no stranger.
 #[derive(Default)]
 pub struct Alerts {
     levels: HashMap<String, Level>,
+    /// Since when each session has waited for the user. None before the first board.
+    waits: Option<HashMap<String, Millis>>,
     /// The sessions in which a change waits for the turn to end.
-    waiting: HashSet<String>,
-    /// By the first session of a line of work, so that a copy is no stranger.
-    receipts: HashMap<String, Option<(i64, ReceiptState, bool)>>,
+    queued: HashSet<String>,
+    stages: HashMap<ContextId, Option<Stage>>,
+}
+
+/// How far a context's newest receipt has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Stage {
+    receipt: i64,
+    state: ReceiptState,
+    is_measured: bool,
 }
 
 pub struct News {
+    pub tone: Tone,
     pub text: String,
     pub is_measured: bool,
 }
 
 impl Alerts {
-    /// One sentence for each level that has risen. What was already high when first seen has crossed nothing.
-    pub fn crossings(&mut self, board: &Board, now: Millis) -> Vec<String> {
+    /// What is worth a notification, a sentence each. What was so when first seen is no news.
+    pub fn notifications(&mut self, board: &Board, now: Millis) -> Vec<String> {
+        [self.new_waits(board), self.crossings(board, now)].concat()
+    }
+
+    fn new_waits(&mut self, board: &Board) -> Vec<String> {
+        let (mut waits, mut sentences) = (HashMap::new(), Vec::new());
+        for (row, need) in board.rows.iter().filter_map(|row| Some((row, row.need()?))) {
+            let is_new = self.waits.as_ref().is_some_and(|known| known.get(row.original()) != Some(&need.since));
+            // Whoever opened a dialog knows of it.
+            if is_new && need.reason != WaitReason::Dialog {
+                sentences.push(format!("{} waits for {}", row.describe(), need.describe()));
+            }
+            waits.insert(row.original().to_owned(), need.since);
+        }
+        self.waits = Some(waits);
+        sentences
+    }
+
+    fn crossings(&mut self, board: &Board, now: Millis) -> Vec<String> {
+        let known = std::mem::take(&mut self.levels);
+        let mut has_risen = |key: String, level: Level| {
+            let has_risen = known.get(&key).is_some_and(|known| level > *known);
+            self.levels.insert(key, level);
+            has_risen
+        };
         let mut crossings = Vec::new();
-        let mut has_risen = |key: String, level| self.levels.insert(key, level).is_some_and(|known| level > known);
-        for summary in board.rows.iter().map(|row| &row.summary).filter(|summary| summary.is_live()) {
-            let (window, tokens) = (summary.window, summary.context_tokens());
-            if has_risen(summary.id().to_owned(), window.level(tokens)) {
-                let (project, left) = (format::project_name(summary.project()), format::tokens(window.left(tokens)));
-                crossings.push(format!("{project}: {left} tokens until Claude Code compacts"));
+        for row in board.rows.iter().filter(|row| row.summary.is_live()) {
+            let (window, tokens) = (row.summary.window, row.summary.context_tokens());
+            if has_risen(row.original().to_owned(), window.level(tokens)) {
+                let left = format::tokens(window.left(tokens));
+                crossings.push(format!("{}: {left} tokens until Claude Code compacts", row.describe()));
             }
         }
         for folder in &board.quotas {
@@ -48,41 +83,55 @@ impl Alerts {
         crossings
     }
 
-    /// The newest receipt that has moved on since the last board.
-    pub fn news(&mut self, board: &Board) -> Option<(Tone, News)> {
-        let mut news = None;
-        for Row { summary, queued, .. } in &board.rows {
-            match queued {
-                Some(Queued::Waiting) => _ = self.waiting.insert(summary.id().to_owned()),
-                Some(Queued::Failed(cause)) if self.waiting.remove(summary.id()) => {
-                    news = Some((Tone::Bad, News { text: cause.clone(), is_measured: false }));
-                }
-                Some(Queued::Done(outcome)) if self.waiting.remove(summary.id()) => {
-                    news = Some((Tone::Good, News { text: outcome.describe(), is_measured: false }));
-                }
-                _ => {}
-            }
-            let Some(detail) = &summary.detail else { continue };
-            let receipt = detail.last_receipt.as_ref();
-            let stage = receipt.map(|receipt| (receipt.id, receipt.state, receipt.measured_saving.is_some()));
-            let line = summary.lineage.originals().next_back().map_or(summary.id(), String::as_str);
-            let known = self.receipts.entry(line.to_owned()).or_insert(stage);
-            let Some(receipt) = receipt.filter(|receipt| known.is_none_or(|(id, ..)| id <= receipt.id)) else {
-                continue;
-            };
-            let is_measured = receipt.measured_saving.is_some();
-            // Whoever asked for a copy has been told of it.
-            if std::mem::replace(known, stage) != stage
-                && (is_measured || receipt.route != Route::Copy)
-                && let Some(sentence) = describe_receipt(receipt)
-            {
-                let tone = if receipt.state == ReceiptState::Failed { Tone::Bad } else { Tone::Good };
-                let place = if is_measured || tone == Tone::Bad { "" } else { ", in the running session" };
-                let text = format!("{}: {sentence}{place}.", format::project_name(summary.project()));
-                news = Some((tone, News { text, is_measured }));
-            }
+    /// The last change that has moved on since the board before.
+    pub fn news(&mut self, board: &Board) -> Option<News> {
+        let (mut news, mut listed) = (None, HashSet::new());
+        for row in board.rows.iter().flat_map(Row::with_agents) {
+            let context = ContextId { session: row.original().to_owned(), ..row.context() };
+            let of_queue = self.queue_news(row);
+            news = self.receipt_news(row, &context).or(of_queue).or(news);
+            listed.insert(context);
         }
+        self.stages.retain(|context, _| listed.contains(context));
         news
+    }
+
+    fn queue_news(&mut self, row: &Row) -> Option<News> {
+        let (tone, text) = match row.queued.as_ref()? {
+            Queued::Waiting => {
+                self.queued.insert(row.original().to_owned());
+                return None;
+            }
+            Queued::Failed(cause) => (Tone::Bad, cause.clone()),
+            Queued::Done(outcome) => (Tone::Good, outcome.describe()),
+        };
+        let was_waiting = self.queued.remove(row.original());
+        was_waiting.then(|| News { tone, text: format!("{}: {text}", row.describe()), is_measured: false })
+    }
+
+    fn receipt_news(&mut self, row: &Row, context: &ContextId) -> Option<News> {
+        let receipt = row.summary.detail.as_ref()?.last_receipt.as_ref();
+        let stage = receipt.map(Stage::of);
+        let known = self.stages.entry(context.clone()).or_insert(stage);
+        let (receipt, stage) = receipt.zip(stage)?;
+        if known.is_some_and(|known| known == stage || known.receipt > stage.receipt) {
+            return None;
+        }
+        *known = Some(stage);
+        // Whoever asked for a copy has been told of it.
+        if receipt.route == Route::Copy && !stage.is_measured {
+            return None;
+        }
+        let tone = if receipt.state == ReceiptState::Failed { Tone::Bad } else { Tone::Good };
+        let place = if stage.is_measured || tone == Tone::Bad { "" } else { ", in the running session" };
+        let text = format!("{}: {}{place}.", row.describe(), describe_receipt(receipt)?);
+        Some(News { tone, text, is_measured: stage.is_measured })
+    }
+}
+
+impl Stage {
+    fn of(receipt: &Receipt) -> Self {
+        Self { receipt: receipt.id, state: receipt.state, is_measured: receipt.measured_saving.is_some() }
     }
 }
 

@@ -7,11 +7,12 @@ use super::keys::{Command, Motion};
 use super::model::{Model, Prompt, Purpose, Tone};
 use super::screens::{self, Screen, Step};
 use super::work::Change;
-use super::world::{Standing, standings};
+use super::world::{Standing, World, standings};
 use crate::actions::Action;
 use crate::claude::copy::resume_command;
 use crate::memory;
 use crate::model::{ContextId, ItemId};
+use crate::monitor::Row;
 
 impl Model {
     pub(super) fn obey(&mut self, command: Command) -> Option<Effect> {
@@ -42,10 +43,12 @@ impl Model {
             (Command::Search, screen) => Step::Enter(Screen::Search(screens::Search::new(screen, world))),
             (Command::Install, _) if world.is_demo => Step::Say("The demo installs nothing.".to_owned()),
             (Command::Install, screen) => {
-                let row = screen.target().and_then(|target| world.row(&target.session));
+                let row = screen.target().and_then(|target| world.row(&target));
                 let root = row.map(|row| &row.summary.indexed.file.root).or(world.setup.paths.main_claude_dir())?;
                 Step::Change(Change::Install(root.clone()))
             }
+            (Command::Jump, screen) => jump(world.row_of_screen(&screen.target()?)?, world),
+            (Command::JumpToWaiting, _) => self.jump_to_waiting(),
             (Command::Mark | Command::Pin | Command::Restore | Command::Evict, _) => self.on_items(command)?,
             (command, screen) => match screen.obey(command, world) {
                 Some(step) => step,
@@ -85,13 +88,20 @@ impl Model {
         Some(Effect::Change(change))
     }
 
+    fn jump_to_waiting(&mut self) -> Step {
+        let Some(row) = self.world.longest_waiting() else { return Step::Say("No session waits for you.".to_owned()) };
+        if let Screen::Sessions(list) = &mut self.home {
+            list.select(&row.context());
+        }
+        jump(row, &self.world)
+    }
+
     fn on_session(&mut self, command: Command) -> Option<Step> {
         let target = self.screen().target()?;
         if target.is_subagent() {
             return Some(not_for_subagents());
         }
-        let opened = self.world.opened(&target).map(|opened| &opened.row);
-        let row = opened.or(self.world.row(&target.session));
+        let row = self.world.row_of_screen(&target);
         let session = row.map_or(target.session.as_str(), |row| row.summary.id()).to_owned();
         Some(match command {
             Command::Evict => rewrite(session, Action::evict()),
@@ -104,7 +114,7 @@ impl Model {
             Command::Handoff => Step::Change(Change::Handoff { session }),
             Command::Window => Step::Ask(Purpose::Window { session }, String::new()),
             Command::CopyResume => {
-                let command = resume_command(row?.summary.folder(), row?.waiting_copy.as_ref().unwrap_or(&session));
+                let command = resume_command(row?.summary.folder(), row?.unused_copy.as_ref().unwrap_or(&session));
                 Step::Copy(command.clone(), format!("`{command}`"))
             }
             _ => return None,
@@ -169,6 +179,14 @@ impl Model {
 
     fn session_of(&self, target: &ContextId) -> String {
         self.world.opened(target).map_or(target.session.as_str(), |opened| opened.row.summary.id()).to_owned()
+    }
+}
+
+fn jump(row: &Row, world: &World) -> Step {
+    match &row.client {
+        _ if world.is_demo => Step::Say("With a real session, this would go to its tmux pane.".to_owned()),
+        Some(client) => Step::Change(Change::Jump { client: client.clone(), name: row.describe() }),
+        None => Step::Say("No client is known to run this session; y copies the command that resumes it.".to_owned()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::work::{Answer, Change, Done, Query};
+use super::work::{Change, Done, Fetched, Query};
 use crate::index::ingest::Progress;
 use crate::monitor::{Focus, Opened, Update};
 
@@ -11,7 +11,7 @@ pub enum Event {
     Input(crossterm::event::Event),
     Monitor(Update),
     Progress(Progress),
-    Answer(Query, Result<Answer, String>),
+    Fetched(Query, Result<Fetched, String>),
     Done(Result<Done, String>),
     /// Some seconds have passed.
     Tick,

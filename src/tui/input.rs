@@ -31,7 +31,7 @@ impl Model {
     }
 
     fn press(&mut self, key: KeyEvent) -> Option<Effect> {
-        let had_status = !self.is_busy && self.status.take().is_some_and(|status| status.command.is_some());
+        let had_notice = !self.is_busy && self.notice.take().is_some_and(|notice| notice.command.is_some());
         if Some(key) == keys::parse("Ctrl-c") {
             return Some(Effect::Quit);
         }
@@ -41,7 +41,7 @@ impl Model {
                 _ => self.cancel(&prompt.purpose),
             };
         }
-        if self.edit(key) || self.prompt.is_some() || (had_status && key.code == KeyCode::Esc) {
+        if self.edit(key) || self.prompt.is_some() || (had_notice && key.code == KeyCode::Esc) {
             return None;
         }
         self.obey(keys::command(self.screen().scope(), key)?)

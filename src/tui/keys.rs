@@ -2,6 +2,9 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::signs::SIGNS;
+use crate::monitor::Sort;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Motion {
     Up,
@@ -35,6 +38,11 @@ pub enum Command {
     Install,
     Filter,
     Sort,
+    SortBy(Sort),
+    Reverse,
+    Scale,
+    Jump,
+    JumpToWaiting,
     CopyResume,
     Copy,
     Pager,
@@ -81,6 +89,8 @@ pub struct Section {
     pub bindings: &'static [Binding],
 }
 
+const SIGNS_TITLE: &str = "Signs";
+
 const fn key(keys: &'static str, command: Command, hint: &'static str, help: &'static str) -> Binding {
     Binding { keys, command, hint, help }
 }
@@ -88,10 +98,17 @@ const fn key(keys: &'static str, command: Command, hint: &'static str, help: &'s
 /// Where two sections bind one key on a screen, the earlier wins.
 #[rustfmt::skip]
 pub const TABLE: &[Section] = &[
+    Section { title: "Shrinking a context", scopes: &[Scope::Sessions, Scope::Session, Scope::Turn, Scope::Item], bindings: &[
+        key("e", Command::Evict, "evict", "Evict: move finished tool output to the store, from where the model can recall it. Acts on what is marked, or else on the selected row"),
+        key("c", Command::Compact, "compact", "Compact: keep a line for each old turn, and the recent turns word for word"),
+        key("u", Command::Undo, "undo", "Undo the last eviction or compaction"),
+    ] },
     Section { title: "Session list", scopes: &[Scope::Sessions], bindings: &[
         key("Enter → l", Command::Open, "inspect", "Open the session"),
-        key("f", Command::Filter, "", "Filter all history by project, title, model or id"),
-        key("s", Command::Sort, "", "Sort by activity, fullness, size, cost or project"),
+        key("f", Command::Filter, "filter", "Filter all history by project, branch, title, model or id"),
+        key("s", Command::Sort, "sort", "Sort by activity, fullness, size, cost, cost per hour, turns left, state or project"),
+        key("S", Command::Reverse, "", "Reverse the order"),
+        key("b", Command::Scale, "", "Scale the bars to the largest context on the screen, or each to its window"),
     ] },
     Section { title: "Session", scopes: &[Scope::Session], bindings: &[
         key("Enter", Command::Open, "open", "Open the turn, finding or subagent"),
@@ -120,22 +137,18 @@ pub const TABLE: &[Section] = &[
         key("d Delete", Command::DeleteFact, "delete", "Delete the fact"),
         key("u", Command::Undo, "undo", "Put the deleted fact back"),
     ] },
-    Section { title: "Changing a context", scopes: &[Scope::Sessions, Scope::Session, Scope::Turn, Scope::Item], bindings: &[
-        key("e", Command::Evict, "evict", "Evict what is marked, or else the selected session, finding, group or item"),
-    ] },
-    Section { title: "", scopes: &[Scope::Session, Scope::Turn, Scope::Item], bindings: &[
+    Section { title: "More ways to change a context", scopes: &[Scope::Session, Scope::Turn, Scope::Item], bindings: &[
         key("Space", Command::Mark, "mark", "Mark or unmark the turn, finding, group or item"),
         key("p", Command::Pin, "pin", "Pin or unpin it, so that evicting and compacting leave it"),
         key("r", Command::Restore, "", "Put back what was evicted from it"),
     ] },
     Section { title: "", scopes: &[Scope::Sessions, Scope::Session, Scope::Turn, Scope::Item], bindings: &[
-        key("c", Command::Compact, "compact", "Compact the session"),
         key("C", Command::PickStrategy, "", "Preview each strategy, then compact"),
-        key("u", Command::Undo, "undo", "Undo the last eviction or compaction"),
+        key("t", Command::Jump, "", "Go to the session's tmux pane"),
         key("y", Command::CopyResume, "", "Copy the command that resumes the session"),
         key("a", Command::Autopilot, "", "Turn the session's autopilot on or off"),
         key("H", Command::Handoff, "", "Arm or disarm a hand-off to the project's next new session"),
-        key("m", Command::Memory, "memory", "Show the session's memory"),
+        key("m", Command::Memory, "", "Show the session's memory"),
         key("w", Command::Window, "", "Set the session's context window"),
     ] },
     Section { title: "Spending, drains and search", scopes: &[Scope::Spending, Scope::Drains, Scope::Search], bindings: &[
@@ -153,10 +166,11 @@ pub const TABLE: &[Section] = &[
         key("Home g", Command::Move(Motion::First), "", "Go to the first row"),
         key("End G", Command::Move(Motion::Last), "", "Go to the last row"),
         key("Esc Backspace ← h", Command::Back, "back", "Go back, or clear the filter"),
+        key("J", Command::JumpToWaiting, "jump", "Go to the tmux pane of the session that has waited longest for you"),
         key("/", Command::Search, "search", "Search all that was said or evicted"),
         key("$", Command::Spending, "spending", "Show spending"),
         key("D", Command::Drains, "drains", "Show what the money went on"),
-        key("I", Command::Install, "", "Install the mod, which lets e, c and u change a running session in place"),
+        key("I", Command::Install, "", "Install the plugin, which lets e, c and u change a running session"),
         key("?", Command::Help, "help", "Show these keys"),
         key("q Ctrl-c", Command::Quit, "quit", "Quit"),
     ] },
@@ -201,15 +215,28 @@ pub fn parse(name: &str) -> Option<KeyEvent> {
     Some(KeyEvent::new(code, modifiers))
 }
 
-/// The table, as `docs/keys.md` holds it.
+/// Each title with its keys and what they do. The signs come after the first.
+pub fn manual() -> Vec<(&'static str, Vec<(&'static str, &'static str)>)> {
+    let mut manual: Vec<(&str, Vec<_>)> = Vec::new();
+    for section in TABLE {
+        let entries = section.bindings.iter().map(|binding| (binding.keys, binding.help));
+        match manual.last_mut() {
+            Some((_, above)) if section.title.is_empty() => above.extend(entries),
+            _ => manual.push((section.title, entries.collect())),
+        }
+    }
+    manual.insert(1, (SIGNS_TITLE, SIGNS.to_vec()));
+    manual
+}
+
+/// The manual, as `docs/keys.md` holds it.
 pub fn markdown() -> String {
     let mut page = String::new();
-    for section in TABLE {
-        if !section.title.is_empty() {
-            page += &format!("\n## {}\n\n| Key | Does |\n|---|---|\n", section.title);
-        }
-        for binding in section.bindings {
-            page += &format!("| `{}` | {} |\n", binding.keys.replace(' ', "` `"), binding.help);
+    for (title, entries) in manual() {
+        let heading = if title == SIGNS_TITLE { "Sign | Means" } else { "Key | Does" };
+        page += &format!("\n## {title}\n\n| {heading} |\n|---|---|\n");
+        for (keys, help) in entries {
+            page += &format!("| `{}` | {help} |\n", keys.replace(' ', "` `"));
         }
     }
     page

@@ -11,6 +11,7 @@ mod model;
 mod paint;
 mod panels;
 mod screens;
+mod signs;
 mod terminal;
 mod update;
 mod work;
@@ -18,7 +19,7 @@ mod workers;
 mod world;
 
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -29,19 +30,16 @@ pub use panels::draw;
 
 use crate::app::{App, Setup};
 use crate::model::clock;
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, tell};
 use terminal::Terminal;
 use workers::Workers;
-
-/// Only ages and countdowns change without an event.
-const TICK: Duration = Duration::from_secs(5);
 
 pub fn run(setup: Arc<Setup>, is_demo: bool) -> Result<()> {
     Terminal::require()?;
     let (sender, events) = mpsc::channel();
     let monitor = Monitor::start(App::open(setup.clone())?, {
         let sender = sender.clone();
-        move |update| drop(sender.send(Event::Monitor(update)))
+        move |update| tell(&sender, Event::Monitor(update))
     })?;
     let mut workers = Workers::new(setup.clone(), sender.clone());
     let mut terminal = Terminal::take_over(sender)?;
@@ -61,8 +59,11 @@ pub fn run(setup: Arc<Setup>, is_demo: bool) -> Result<()> {
                 Effect::Quit => return Ok(()),
             }
         }
-        let first = events.recv_timeout(TICK.saturating_sub(ticked.elapsed())).ok();
-        let tick = (ticked.elapsed() >= TICK).then(|| ticked = Instant::now()).map(|()| Event::Tick);
+        let first = events.recv_timeout(model.tick_length().saturating_sub(ticked.elapsed())).ok();
+        let mut tick = None;
+        if ticked.elapsed() >= model.tick_length() {
+            (tick, ticked) = (Some(Event::Tick), Instant::now());
+        }
         model.world.now = clock::now();
         for event in first.into_iter().chain(tick).chain(events.try_iter()) {
             if matches!(event, Event::Done(_)) {

@@ -20,7 +20,7 @@ pub struct Model {
     pub home: Screen,
     pub stack: Vec<Screen>,
     pub prompt: Option<Prompt>,
-    pub status: Option<Status>,
+    pub notice: Option<Notice>,
     /// Why the screen has nothing to show.
     pub obstacle: Option<String>,
     /// Of the screen's query.
@@ -42,7 +42,7 @@ impl Model {
             home: Screen::Sessions(Sessions::default()),
             stack: Vec::new(),
             prompt: None,
-            status: None,
+            notice: None,
             obstacle: None,
             progress: None,
             alerts: Alerts::default(),
@@ -63,7 +63,7 @@ impl Model {
     }
 
     pub(super) fn say(&mut self, tone: Tone, text: impl Into<String>) {
-        self.status = Some(Status { tone, text: text.into(), command: None, advice: None, since: self.world.now });
+        self.notice = Some(Notice { tone, text: text.into(), command: None, advice: None, since: self.world.now });
     }
 }
 
@@ -96,7 +96,7 @@ impl Purpose {
 
 /// What just happened.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Status {
+pub struct Notice {
     pub tone: Tone,
     pub text: String,
     /// For the user to run.

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
-use base64::Engine;
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
@@ -16,6 +16,7 @@ use ratatui::buffer::Buffer;
 
 use super::{Effect, Event};
 use crate::model::one_line;
+use crate::monitor::tell;
 
 /// While it is set, Ctrl-C is the pager's.
 static IS_PAGING: AtomicBool = AtomicBool::new(false);
@@ -64,7 +65,7 @@ impl Terminal {
 
     pub fn read_on_after(&self, effects: &[Effect]) {
         if !effects.iter().any(|effect| matches!(effect, Effect::Page(_) | Effect::Quit)) {
-            let _ = self.permits.send(());
+            tell(&self.permits, ());
         }
     }
 
@@ -76,7 +77,7 @@ impl Terminal {
 
     /// By OSC 52, which also works over SSH and in tmux.
     pub fn copy(&mut self, text: &str) -> Result<()> {
-        self.send(&format!("\x1b]52;c;{}\x07", base64::engine::general_purpose::STANDARD.encode(text)))
+        Ok(execute!(self.screen.backend_mut(), CopyToClipboard::to_clipboard_from(text))?)
     }
 
     /// By OSC 9, and the bell for the terminals that lack it.
@@ -114,8 +115,10 @@ fn enter() -> io::Result<()> {
 }
 
 fn leave() {
-    let _ = execute!(io::stdout(), DisableBracketedPaste, DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
-    let _ = terminal::disable_raw_mode();
+    let left = execute!(io::stdout(), DisableBracketedPaste, DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+    if let Err(error) = left.and(terminal::disable_raw_mode()) {
+        tracing::debug!(%error, "cannot restore the terminal");
+    }
 }
 
 /// The text goes in on standard input, so it is never part of a command.
@@ -123,8 +126,9 @@ fn run_pager(text: &str) -> Result<()> {
     let (shell, flag, usual) = if cfg!(windows) { ("cmd", "/C", "more") } else { ("/bin/sh", "-c", "less") };
     let pager = std::env::var("PAGER").ok().filter(|pager| !pager.is_empty()).unwrap_or_else(|| usual.to_owned());
     let mut child = Command::new(shell).args([flag, &pager]).stdin(Stdio::piped()).spawn()?;
-    // A pager that is closed early has not read it all.
-    let _ = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+    if let Some(Err(error)) = child.stdin.take().map(|mut input| input.write_all(text.as_bytes())) {
+        tracing::debug!(%error, "the pager was closed before it had read everything");
+    }
     ensure!(child.wait()?.code().is_none_or(|code| code == 0), "`{pager}` failed; set PAGER to a pager that you have");
     Ok(())
 }

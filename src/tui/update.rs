@@ -1,15 +1,18 @@
 //! An event goes in and effects come out, as data. Nothing here waits or touches a file.
 
+use std::time::Duration;
+
 use super::event::{Effect, Event};
 use super::model::{Model, Tone};
 use super::paint::Drawn;
 use super::screens::Screen;
 use super::work::Done;
-use crate::monitor::{Board, Focus, Update};
+use crate::model::clock::MINUTE;
+use crate::monitor::{Board, Focus, Row, Update};
 use crate::store::Route;
 
 /// News stays this long, unless a key is pressed. Failures and commands to run wait for the key.
-const STATUS_MILLIS: i64 = 12_000;
+const NOTICE_MILLIS: i64 = 12_000;
 
 impl Model {
     pub fn update(&mut self, event: Event) -> Vec<Effect> {
@@ -18,14 +21,14 @@ impl Model {
             Event::Input(input) => effects.extend(self.input(&input)),
             Event::Monitor(update) => effects = self.observe(update),
             Event::Progress(progress) => self.progress = Some(progress),
-            Event::Answer(query, answer) if self.screen().query(&self.world).as_ref() == Some(&query) => {
+            Event::Fetched(query, answer) if self.screen().query(&self.world).as_ref() == Some(&query) => {
                 self.progress = None;
                 match answer {
                     Ok(answer) => self.screen_mut().0.accept(answer),
                     Err(cause) => self.obstacle = Some(cause),
                 }
             }
-            Event::Answer(..) => self.progress = None,
+            Event::Fetched(..) => self.progress = None,
             Event::Done(done) => effects.extend(self.finish(done)),
             Event::Tick => self.tick(),
             Event::Stop => effects.push(Effect::Quit),
@@ -42,13 +45,12 @@ impl Model {
         }
         self.drawn = drawn;
         let mut effects = Vec::new();
-        let mut focus = Focus { open: self.screen().target(), ..self.focus.clone() };
+        let mut focus = Focus { selected: None, open: self.screen().target(), filter: self.focus.filter.clone() };
         if let Screen::Sessions(list) = self.screen() {
-            focus.visible = list.cursor.keys().get(self.drawn.rows.clone()).unwrap_or_default().to_vec();
-            focus.filter.clone_from(&list.filter);
+            focus = Focus { selected: focus.open, open: None, filter: list.filter.clone() };
         }
         if focus != self.focus {
-            let targets: Vec<_> = self.stack.iter().chain([&self.home]).filter_map(Screen::target).collect();
+            let targets: Vec<_> = self.stack.iter().filter_map(Screen::target).collect();
             self.world.opened.retain(|opened| targets.contains(&opened.target));
             self.focus = focus.clone();
             effects.push(Effect::Focus(focus));
@@ -96,16 +98,17 @@ impl Model {
     }
 
     fn replace_board(&mut self, board: Board) -> Vec<Effect> {
-        if let Some((tone, news)) = self.alerts.news(&board).filter(|_| !self.is_busy) {
+        if let Some(news) = self.alerts.news(&board).filter(|_| !self.is_busy) {
             // A command that is yet to be run matters more.
-            if self.status.as_ref().is_none_or(|status| status.command.is_none()) || news.is_measured {
-                self.say(tone, news.text);
+            if self.notice.as_ref().is_none_or(|notice| notice.command.is_none()) || news.is_measured {
+                self.say(news.tone, news.text);
             }
         }
-        let mut crossings = self.alerts.crossings(&board, self.world.now);
-        crossings.retain(|_| self.world.setup.config.notify && !self.world.is_demo);
-        (self.world.board, self.is_answer_stale) = (Some(board), true);
-        crossings.into_iter().map(Effect::Notify).collect()
+        let notifications = self.alerts.notifications(&board, self.world.now);
+        self.world.board = Some(board);
+        self.is_answer_stale = true;
+        let is_wanted = self.world.setup.config.notify && !self.world.is_demo;
+        if is_wanted { notifications.into_iter().map(Effect::Notify).collect() } else { Vec::new() }
     }
 
     fn finish(&mut self, done: Result<Done, String>) -> Option<Effect> {
@@ -116,7 +119,7 @@ impl Model {
             Ok(Done::Said(text)) => return self.reply(Tone::Good, text),
             Ok(Done::Explained(text)) => {
                 self.say(Tone::Good, "Done.");
-                self.status.as_mut()?.advice = Some(text);
+                self.notice.as_mut()?.advice = Some(text);
                 return None;
             }
             Err(cause) => return self.reply(Tone::Bad, cause),
@@ -128,15 +131,15 @@ impl Model {
         };
         self.say(tone, outcome.describe());
         let is_running =
-            self.screen().target().and_then(|it| self.world.row(&it.session)).is_some_and(|row| row.summary.is_live());
-        let (status, command) = (self.status.as_mut()?, outcome.resume?);
+            self.screen().target().and_then(|it| self.world.row(&it)).is_some_and(|row| row.summary.is_live());
+        let (notice, command) = (self.notice.as_mut()?, outcome.resume?);
         if self.world.is_demo {
-            status.advice = Some("The demo's client goes on in the copy.".to_owned());
+            notice.advice = Some("The demo's client goes on in the copy.".to_owned());
             return None;
         }
-        status.command = Some(command.clone());
-        status.advice = is_running.then(|| {
-            "The running client still has the old context. Press I to install the mod, which changes it in place."
+        notice.command = Some(command.clone());
+        notice.advice = is_running.then(|| {
+            "The running client still has the old context. Press I to install the plugin, which changes a running one."
                 .to_owned()
         });
         Some(Effect::Copy(command))
@@ -147,13 +150,19 @@ impl Model {
         None
     }
 
+    /// Only ages and countdowns change without an event. A wait's first minute is counted in seconds.
+    pub fn tick_length(&self) -> Duration {
+        let mut waits = self.world.rows().iter().filter_map(Row::need);
+        Duration::from_secs(if waits.any(|need| self.world.now - need.since < MINUTE) { 1 } else { 5 })
+    }
+
     fn tick(&mut self) {
         let now = self.world.now;
-        self.status.take_if(|status| {
-            matches!(status.tone, Tone::Plain | Tone::Good)
-                && status.command.is_none()
-                && status.advice.is_none()
-                && now - status.since >= STATUS_MILLIS
+        self.notice.take_if(|notice| {
+            matches!(notice.tone, Tone::Plain | Tone::Good)
+                && notice.command.is_none()
+                && notice.advice.is_none()
+                && now - notice.since >= NOTICE_MILLIS
         });
         if self.is_answer_stale {
             self.ask_again();

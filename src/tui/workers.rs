@@ -11,7 +11,7 @@ use super::Event;
 use super::work::{Change, Query};
 use crate::app::{App, Setup};
 use crate::model::clock;
-use crate::monitor::Opened;
+use crate::monitor::{Opened, tell};
 
 type Asked = (Query, Option<Arc<Opened>>);
 
@@ -33,19 +33,19 @@ impl Workers {
             thread::spawn(move || answer(&setup, &queries, &events));
             sender
         });
-        let _ = reader.send((query, opened));
+        tell(reader, (query, opened));
     }
 
     pub fn change(&self, change: Change) {
         let (setup, events) = (self.setup.clone(), self.events.clone());
         thread::spawn(move || {
             let done = App::open(setup).and_then(|app| change.run(&app));
-            let _ = events.send(Event::Done(done.map_err(|error| format!("{error:#}"))));
+            tell(&events, Event::Done(done.map_err(|error| format!("{error:#}"))));
         });
     }
 
     pub fn report(&self, failure: Option<String>) {
-        let _ = self.events.send(failure.map_or(Event::Tick, |cause| Event::Done(Err(cause))));
+        tell(&self.events, failure.map_or(Event::Tick, |cause| Event::Done(Err(cause))));
     }
 }
 
@@ -55,7 +55,7 @@ fn answer(setup: &Arc<Setup>, queries: &Receiver<Asked>, events: &Sender<Event>)
     while let Some(asked) = newer.take().or_else(|| queries.recv().ok()) {
         let (query, opened) = queries.try_iter().last().unwrap_or(asked);
         let progress = |progress| {
-            let _ = events.send(Event::Progress(progress));
+            tell(events, Event::Progress(progress));
             newer = queries.try_iter().last().or(newer.take());
             if newer.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
@@ -63,7 +63,7 @@ fn answer(setup: &Arc<Setup>, queries: &Receiver<Asked>, events: &Sender<Event>)
         let answer = app.and_then(|app| query.run(&app, opened.as_deref(), previous.as_ref(), clock::now(), progress));
         previous = (answer.is_ok() && newer.is_none()).then(|| query.clone());
         if newer.is_none() {
-            let _ = events.send(Event::Answer(query, answer.map_err(|error| format!("{error:#}"))));
+            tell(events, Event::Fetched(query, answer.map_err(|error| format!("{error:#}"))));
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::app::Setup;
 use crate::index::ingest::{Problems, Progress};
 use crate::memory::{self, Selection};
 use crate::model::{ContextId, ItemId, Kind, Millis};
-use crate::monitor::{Board, Opened, Row};
+use crate::monitor::{Board, Opened, Row, stands_for};
 
 pub struct World {
     pub setup: Arc<Setup>,
@@ -27,20 +27,39 @@ pub struct World {
 
 impl World {
     pub fn new(setup: Arc<Setup>, now: Millis, is_demo: bool) -> Self {
-        let (board, opened, problems, scanning, polling, trouble, marks) = Default::default();
-        Self { setup, now, is_demo, board, opened, problems, scanning, polling, trouble, marks }
+        Self {
+            setup,
+            now,
+            is_demo,
+            board: None,
+            opened: Vec::new(),
+            problems: None,
+            scanning: None,
+            polling: None,
+            trouble: None,
+            marks: Marks::default(),
+        }
     }
 
     pub fn rows(&self) -> &[Row] {
         self.board.as_ref().map_or(&[], |board| &board.rows)
     }
 
-    /// The session's row, or that of the copy which took its place.
-    pub fn row(&self, id: &str) -> Option<&Row> {
-        let rows = || self.rows().iter();
-        rows()
-            .find(|row| row.summary.id() == id)
-            .or_else(|| rows().find(|row| row.summary.lineage.originals().any(|it| it == id)))
+    /// The context's row, or that of the copy which took its place.
+    pub fn row(&self, context: &ContextId) -> Option<&Row> {
+        let rows = || self.rows().iter().flat_map(Row::with_agents);
+        let candidates = || rows().filter(|row| stands_for(&row.summary, context));
+        candidates().find(|row| row.summary.id() == context.session).or_else(|| candidates().next())
+    }
+
+    /// As [`Self::row`], but also for what is open and not in the list.
+    pub fn row_of_screen(&self, target: &ContextId) -> Option<&Row> {
+        self.opened(target).map(|opened| &opened.row).or_else(|| self.row(target))
+    }
+
+    pub fn longest_waiting(&self) -> Option<&Row> {
+        let waits = self.rows().iter().filter_map(|row| Some((row.need()?.since, row)));
+        waits.min_by_key(|(since, _)| *since).map(|(_, row)| row)
     }
 
     pub fn opened(&self, target: &ContextId) -> Option<&Arc<Opened>> {
@@ -63,9 +82,10 @@ impl Marks {
         if self.target.as_ref() != Some(&opened.target) {
             *self = Self { target: Some(opened.target.clone()), ..Self::default() };
         }
-        let is_marked = items.iter().all(|id| self.items.contains(id));
-        for id in items {
-            let _ = if is_marked { self.items.remove(id) } else { self.items.insert(*id) };
+        if items.iter().all(|id| self.items.contains(id)) {
+            self.items.retain(|id| !items.contains(id));
+        } else {
+            self.items.extend(items);
         }
         self.recount(opened);
     }

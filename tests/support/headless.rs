@@ -73,6 +73,7 @@ impl Headless {
     /// What the watcher would do after a file event.
     pub fn look_again(&mut self) -> &mut Self {
         let problems = ingest::refresh(&self.app, |_| ControlFlow::Continue(())).unwrap();
+        self.tracker.look_at_history_again();
         self.track();
         self.handle(Event::Monitor(Update::Scanned(problems)));
         self
@@ -125,7 +126,7 @@ impl Headless {
             Effect::Ask(query, opened) => {
                 let answer =
                     query.run(&self.app, opened.as_deref(), None, self.model.world.now, |_| ControlFlow::Continue(()));
-                self.handle(Event::Answer(query, answer.map_err(|error| format!("{error:#}"))));
+                self.handle(Event::Fetched(query, answer.map_err(|error| format!("{error:#}"))));
             }
             Effect::Change(change) => {
                 let done = change.run(&self.app);
@@ -139,11 +140,14 @@ impl Headless {
 
     fn track(&mut self) {
         loop {
-            for update in self.tracker.refresh(&self.app).unwrap() {
+            for update in self.tracker.refresh(&self.app, self.model.world.now).unwrap() {
                 self.handle(Event::Monitor(update));
             }
-            let Some(indexed) = self.tracker.next_load().cloned() else { return };
-            self.tracker.adopt(&indexed, Session::load(&self.app, &indexed));
+            match self.tracker.next_load().cloned() {
+                Some(indexed) => self.tracker.adopt(&indexed, Session::load(&self.app, &indexed)),
+                None if self.tracker.has_stale_appraisals() => self.tracker.appraise(&self.app).unwrap(),
+                None => return,
+            }
         }
     }
 }

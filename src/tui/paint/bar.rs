@@ -11,25 +11,30 @@ use crate::format;
 use crate::session::Summary;
 
 impl Canvas<'_> {
-    /// A session's context in its window: by category, then what is pending, then the compaction point.
-    pub fn context_bar(&mut self, area: Rect, summary: &Summary) {
+    /// A session's context: by category, then what is pending, then the compaction point. The whole bar
+    /// stands for `scale` tokens.
+    pub fn context_bar(&mut self, area: Rect, summary: &Summary, scale: u64) {
         let (window, last) = (summary.window, summary.context_tokens());
         let next = summary.pending_tokens().unwrap_or(last);
+        let width = usize::from(area.width);
+        let cells = |tokens: u64| width.min((tokens * width as u64).div_ceil(scale.max(1)) as usize);
+        let filled = cells(last.min(next));
+        if !summary.is_live() && summary.detail.is_none() {
+            return self.line(area, "━".repeat(filled).dim());
+        }
         let solid = match &summary.detail {
             Some(detail) if next < last => detail.next_composition,
             Some(detail) if detail.composition.total() > 0 => detail.composition,
             _ => Composition::from_iter([(Category::Unattributed, last.min(next))]),
         };
-        let cells =
-            |tokens: u64| (tokens * u64::from(area.width)).div_ceil(window.size).min(area.width.into()) as usize;
-        let (filled, style) = (cells(last.min(next)), theme::warning(window.level(next)).0);
         let mut line = self.stack(&solid, filled);
-        let point = cells(window.compacts_at).min(usize::from(area.width).saturating_sub(1));
-        line.extend((filled..area.width.into()).map(|cell| match cell {
-            _ if cell == point => Span::styled("╎", style),
+        let level = window.level(next);
+        let track = if level == Level::Calm { Style::new().dim() } else { theme::warning(level).0.not_bold() };
+        let point = (window.compacts_at < scale).then(|| cells(window.compacts_at).min(width.saturating_sub(1)));
+        line.extend((filled..cells(window.size)).map(|cell| match cell {
+            _ if Some(cell) == point => Span::styled("╎", theme::warning(level).0),
             _ if cell < cells(last.max(next)) => self.palette.pending().fg(colour_of(Category::ToolIo)).dim(),
-            _ if window.level(next) == Level::Calm => "░".dim(),
-            _ => Span::styled("░", style.not_bold()),
+            _ => Span::styled("·", track),
         }));
         self.line(area, line);
     }
@@ -39,7 +44,7 @@ impl Canvas<'_> {
         let total = composition.total();
         let block = |cell: u64| {
             let category = composition.category_at((2 * cell + 1) * total / (2 * cells as u64));
-            self.palette.block(category).fg(colour_of(category))
+            self.palette.bar_block(category).fg(colour_of(category))
         };
         (0..cells as u64).map(block).collect()
     }
@@ -50,7 +55,7 @@ impl Canvas<'_> {
         parts.sort_by_key(|(_, tokens)| std::cmp::Reverse(*tokens));
         for (category, tokens) in &parts {
             let mut row = area.cut_top(1);
-            self.left(&mut row, format!("{:<14}", category.title()));
+            self.left(&mut row, format!("{:<16}", category.title()));
             self.right(&mut row, percent(*tokens as f64, composition.total() as f64).dim());
             self.right(&mut row, format!("{:>7}", format!("~{}", format::tokens(*tokens))));
             self.line(row, share_bar(*tokens as f64 / parts[0].1 as f64, row.width, colour_of(*category)));
@@ -60,7 +65,7 @@ impl Canvas<'_> {
 
 /// Fills `share` of `width` cells. Its blocks are not full height, so that bars in a list stay apart.
 pub fn share_bar(share: f64, width: u16, colour: Color) -> Span<'static> {
-    bar(share, width, ["▏", "▇"]).fg(colour)
+    bar(share, width, ["▖", "▆"]).fg(colour)
 }
 
 /// For a row under another.

@@ -2,6 +2,7 @@
 
 pub mod bar;
 pub mod chart;
+pub mod list;
 pub mod text;
 pub mod theme;
 
@@ -12,7 +13,6 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::cursor::Place;
 use super::keys::Command;
 use theme::{ACCENT, Palette};
 
@@ -128,36 +128,6 @@ impl Canvas<'_> {
             pane.cut_left(3).rows().for_each(|row| self.line(row, " │".dim()));
             pane
         })
-    }
-
-    /// Rows of equal height, scrolled as little as shows the selected one. `draw` gets a row's area, its
-    /// index, and the style for its name.
-    pub fn list(
-        &mut self,
-        mut area: Rect,
-        place: Place,
-        height: u16,
-        mut draw: impl FnMut(&mut Self, Rect, usize, Style),
-    ) {
-        // The last line of a tall row is a gap, which need not fit.
-        let page = usize::from((area.height + u16::from(height > 2)) / height).max(1);
-        let top = place.top.clamp((place.index + 1).saturating_sub(page), place.index);
-        let top = top.min(place.rows.saturating_sub(page));
-        (self.drawn.rows, self.drawn.page) =
-            (top..place.rows.min(top + page + usize::from(area.height >= page as u16 * height + 2)), page);
-        let last = self.drawn.rows.end.saturating_sub(1);
-        for index in self.drawn.rows.clone() {
-            let mut row = area.cut_top(height);
-            self.drawn.hits.push((row, Hit::Row(index)));
-            let (marker, style) = match index {
-                _ if index == place.index => ("▶".fg(ACCENT), Style::new().bold().fg(ACCENT)),
-                _ if index == top && top > 0 => ("↑".dim(), Style::new()),
-                _ if index == last && top + page < place.rows => ("↓".dim(), Style::new()),
-                _ => (Span::default(), Style::new()),
-            };
-            self.line(row.cut_left(2), marker);
-            draw(self, row, index, style);
-        }
     }
 
     /// Takes two rows from the area's top. Where they don't all fit, the first ones make way.

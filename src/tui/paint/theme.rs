@@ -5,6 +5,7 @@ use ratatui::style::{Color, Style};
 use crate::context::{Category, Level};
 
 pub const ACCENT: Color = Color::Indexed(33);
+pub const BRANCH: Color = Color::Indexed(133);
 pub const GOOD: Color = Color::Indexed(35);
 pub const WARNING: Color = Color::Indexed(172);
 pub const BAD: Color = Color::Indexed(167);
@@ -27,6 +28,11 @@ impl Palette {
             (Self::Plain, Category::Thinking | Category::ToolIo) => "▒",
             _ => "█",
         }
+    }
+
+    /// Not of full height where that can be helped, so that the bars of a list stay apart.
+    pub fn bar_block(self, category: Category) -> &'static str {
+        if self == Self::Colour { "▆" } else { self.block(category) }
     }
 
     /// For tokens that the coming request will gain or lose.

@@ -1,7 +1,7 @@
 //! What the money went on, dearest first.
 
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
+use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::NARROW;
@@ -25,6 +25,10 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Drains) {
         area.cut_top(2),
         dotted([drains.totals.describe_cost().bold(), "at API list prices".dim(), requests.dim()], area.width),
     );
+    if area.height > 12 {
+        let note = "What stays in a context is paid for again on every request.";
+        canvas.paragraph(&mut area.cut_bottom(1 + u16::from(area.width < NARROW)), note, Style::new().dim());
+    }
     canvas.list(area, screen.cursor.place, 1, |canvas, mut area, index, style| {
         let (row, width) = (&screen.cursor.keys()[index], area.width);
         let Some((cause, drain)) = screen.at(row) else { return };
@@ -49,14 +53,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Drains) {
             }
             None => {
                 canvas.left(&mut area, if screen.unfolded.contains(&cause.kind) { "▾" } else { "▸" }.dim());
-                let title = cause.kind.title();
-                canvas.line(
-                    area,
-                    Span::styled(
-                        if width < NARROW { title.trim_start_matches("Carrying ") } else { title },
-                        style.bold(),
-                    ),
-                );
+                canvas.line(area, Span::styled(cause.kind.title(), style.bold()));
             }
         }
     });

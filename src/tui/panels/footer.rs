@@ -7,7 +7,7 @@ use tui_input::Input;
 
 use crate::format;
 use crate::tui::keys::{self, Binding, Command, Scope};
-use crate::tui::model::{Model, Status, Tone};
+use crate::tui::model::{Model, Notice, Tone};
 use crate::tui::paint::theme::{ACCENT, BAD, GOOD, WARNING};
 use crate::tui::paint::{Canvas, Cut, Hit, text};
 
@@ -15,15 +15,15 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, model: &Model) {
     let row = area.cut_bottom(1);
     match &model.prompt {
         Some(prompt) => field(canvas, row, &format!("{}:", prompt.purpose.label()), &prompt.input),
-        None => hints(canvas, row, model.screen().scope()),
+        None => hints(canvas, row, model.screen().scope(), model.world.longest_waiting().is_some()),
     }
     let marks = &model.world.marks;
     if model.screen().target().is_some_and(|target| marks.of(&target).is_some()) {
         let (count, saving) = (format::count(marks.items.len(), "item"), format::tokens(marks.saving));
         canvas.line(area.cut_bottom(1), format!("✓ {count} marked · e frees ~{saving}").fg(GOOD).bold());
     }
-    if let Some(status) = &model.status {
-        self::status(canvas, area, status);
+    if let Some(notice) = &model.notice {
+        self::notice(canvas, area, notice);
     }
     area.cut_bottom(u16::from(area.height > 10));
 }
@@ -41,19 +41,19 @@ pub fn field(canvas: &mut Canvas, mut row: Rect, label: &str, input: &Input) {
     canvas.line(row, vec![text(skipped..cursor), text(cursor..cursor + 1).reversed(), text(cursor + 1..end)]);
 }
 
-fn status(canvas: &mut Canvas, area: &mut Rect, status: &Status) {
-    let (sign, style) = match status.tone {
+fn notice(canvas: &mut Canvas, area: &mut Rect, notice: &Notice) {
+    let (sign, style) = match notice.tone {
         Tone::Plain => ("·", Style::new()),
         Tone::Waiting => ("…", Style::new().fg(WARNING)),
         Tone::Good => ("✓", Style::new().fg(GOOD)),
         Tone::Bad => ("✗", Style::new().fg(BAD)),
     };
-    let heading = status.command.as_ref().map(|_| "Go on with this, which was sent to the clipboard:");
+    let heading = notice.command.as_ref().map(|_| "Go on with this, which was sent to the clipboard:");
     let parts = [
-        (Some(status.text.as_str()), style),
+        (Some(notice.text.as_str()), style),
         (heading, Style::new().dim()),
-        (status.command.as_deref(), Style::new().bold()),
-        (status.advice.as_deref(), Style::new()),
+        (notice.command.as_deref(), Style::new().bold()),
+        (notice.advice.as_deref(), Style::new()),
     ];
     let width = usize::from(area.width.saturating_sub(2));
     let wrapped =
@@ -65,16 +65,21 @@ fn status(canvas: &mut Canvas, area: &mut Rect, status: &Status) {
 }
 
 /// As many of the screen's keys as fit. The one for help is never left out, because it leads to the rest.
-fn hints(canvas: &mut Canvas, mut row: Rect, scope: Scope) {
+fn hints(canvas: &mut Canvas, mut row: Rect, scope: Scope, is_anyone_waiting: bool) {
     let key = |binding: &Binding| binding.keys.split(' ').next().unwrap_or_default();
     let works = |binding: &&Binding| {
         let is_typed = scope == Scope::Search && key(binding).len() == 1;
-        let goes_nowhere = scope == Scope::Sessions && binding.command == Command::Back;
+        let goes_nowhere = match binding.command {
+            Command::Back => scope == Scope::Sessions,
+            Command::JumpToWaiting => !is_anyone_waiting,
+            _ => false,
+        };
         let command = keys::parse(key(binding)).and_then(|key| keys::command(scope, key));
         !binding.hint.is_empty() && command == Some(binding.command) && !is_typed && !goes_nowhere
     };
-    let (help, others): (Vec<&Binding>, Vec<&Binding>) =
+    let (help, mut others): (Vec<&Binding>, Vec<&Binding>) =
         keys::bindings(scope).filter(works).partition(|it| it.command == Command::Help);
+    others.sort_by_key(|binding| (binding.command != Command::JumpToWaiting, binding.command != Command::Open));
     let hint = |binding: &Binding| {
         Line::from(vec![key(binding).replace("Enter", "↵").bold(), format!(" {}", binding.hint).dim()])
     };

@@ -5,8 +5,8 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::NARROW;
-use crate::format;
 use crate::index::ingest::{Problems, Progress};
+use crate::session::State;
 use crate::spend::Quota;
 use crate::tui::model::Model;
 use crate::tui::paint::theme::{self, ACCENT, BAD, WARNING};
@@ -20,6 +20,10 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, model: &Model) {
         None if area.width >= NARROW || model.stack.is_empty() => canvas.right(&mut row, quota(model, area.width)),
         None => {}
     }
+    let waiting = world.rows().iter().filter(|row| row.summary.state == State::Waiting).count();
+    if waiting > 0 && !model.stack.is_empty() {
+        canvas.right(&mut row, format!("◆ {waiting} waiting").fg(WARNING).bold());
+    }
     canvas.line(row, trail(model, row.width));
     let skipped = world.problems.as_ref().and_then(Problems::describe);
     let polling = world.polling.as_ref().map(|cause| format!("polling, because {cause}"));
@@ -30,7 +34,7 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, model: &Model) {
             area.cut_top(room.y - area.y);
         }
     }
-    area.cut_top(u16::from(area.height > 10));
+    area.cut_top(u16::from(area.height > 10 && !model.stack.is_empty()));
 }
 
 /// The screens that lead here. The first ones make way for the last.
@@ -47,10 +51,9 @@ fn trail(model: &Model, width: u16) -> Line<'static> {
 
 fn name(screen: &Screen, model: &Model) -> String {
     match screen {
-        Screen::Session(screen) if screen.target.is_subagent() => "subagent",
         Screen::Session(screen) => {
             let row = model.world.opened(&screen.target).map(|opened| &opened.row);
-            row.map_or("session", |row| format::project_name(row.summary.project()))
+            row.map_or("session", |row| row.name())
         }
         Screen::Turn(screen) => return format!("turn {}", screen.number),
         Screen::Sessions(_) => "sessions",
@@ -74,7 +77,7 @@ fn reading(progress: Progress) -> Line<'static> {
 /// Of the selected session's account.
 fn quota(model: &Model, width: u16) -> Line<'static> {
     let folders = model.world.board.as_ref().map_or(&[][..], |board| &board.quotas);
-    let row = model.screen().target().and_then(|target| model.world.row(&target.session));
+    let row = model.screen().target().and_then(|target| model.world.row(&target));
     let folder = folders.iter().find(|folder| row.is_none_or(|row| row.summary.indexed.file.root == folder.folder));
     let show = |quota: &Quota| {
         let (style, cue) = theme::warning(quota.level());

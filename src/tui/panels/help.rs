@@ -1,10 +1,10 @@
-//! The key table, in as many columns as fit.
+//! The keys and the signs, in as many columns as fit.
 
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 
-use crate::tui::keys::TABLE;
+use crate::tui::keys;
 use crate::tui::paint::theme::ACCENT;
 use crate::tui::paint::{Canvas, Cut, text};
 use crate::tui::screens::Help;
@@ -20,18 +20,20 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Help) {
 }
 
 fn lines(width: usize) -> Vec<Line<'static>> {
-    let (mut lines, key_width) = (Vec::new(), if width < 60 { 10 } else { 20 });
-    for section in TABLE {
-        if !section.title.is_empty() {
-            lines.extend([Line::default(), section.title.bold().into()]);
-        }
-        for binding in section.bindings {
-            let mut keys = text::wrap(binding.keys, key_width - 1).take(1);
-            for row in text::wrap(binding.help, width.saturating_sub(key_width)) {
-                let keys = format!("{:<key_width$}", keys.next().unwrap_or_default());
-                lines.push(vec![keys.fg(ACCENT), row.into()].into());
-            }
-        }
+    let mut lines = Vec::new();
+    for (title, entries) in keys::manual() {
+        lines.extend([Line::default(), title.bold().into()]);
+        lines.extend(entries.into_iter().flat_map(|(keys, help)| entry(keys, help, width)));
     }
     lines.split_off(1)
+}
+
+fn entry(keys: &str, help: &'static str, width: usize) -> Vec<Line<'static>> {
+    let key_width = if width < 60 { 10 } else { 20 };
+    let mut keys = text::wrap(keys, key_width - 1).take(1);
+    let line = |row: &'static str| {
+        let keys = format!("{:<key_width$}", keys.next().unwrap_or_default());
+        Line::from(vec![keys.fg(ACCENT), row.into()])
+    };
+    text::wrap(help, width.saturating_sub(key_width)).map(line).collect()
 }

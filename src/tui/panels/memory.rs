@@ -11,7 +11,7 @@ use crate::tui::work::Layers;
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Memory) {
     let Some(layers) = &screen.layers else { return canvas.remark(area, "Reading the memory…") };
-    let title = |layer: &Layer| format!("{}:{}", about(*layer, layers).0, screen.entries(*layer).len());
+    let title = |layer: &Layer| format!("{} {}", about(*layer, layers).0, screen.entries(*layer).len());
     canvas.tabs(&mut area, &screen.tabs.all.iter().map(title).collect::<Vec<_>>(), screen.tabs.index);
     canvas.paragraph(&mut area, &about(screen.tabs.current(), layers).1, Style::new().dim());
     area.cut_top(1);
@@ -35,12 +35,15 @@ fn about(layer: Layer, layers: &Layers) -> (&'static str, String) {
         }
         Layer::Lines => {
             let calls = format::count(layers.summary_calls as usize, "summary call");
-            ("L1", format!("One line for each old turn. {calls} so far, for {}.", format::dollars(layers.summary_usd)))
+            (
+                "old turns",
+                format!("One line for each old turn. {calls} so far, for {}.", format::dollars(layers.summary_usd)),
+            )
         }
-        Layer::Verbatim => ("L2", "The recent turns, whose words stay verbatim.".to_owned()),
+        Layer::Verbatim => ("recent", "The recent turns, whose words stay verbatim.".to_owned()),
         Layer::Evicted => {
-            ("L3", format!("~{} tokens in the store, for recall.", format::tokens(layers.evicted_tokens)))
+            ("evicted", format!("~{} tokens in the store, for recall.", format::tokens(layers.evicted_tokens)))
         }
-        Layer::Lineage => ("chain", "The sessions of this line of work, by their first turn.".to_owned()),
+        Layer::Lineage => ("sessions", "The sessions of this line of work, by their first turn.".to_owned()),
     }
 }

@@ -1,16 +1,18 @@
 //! One file for each panel. They read the model and never change it.
 
+mod cells;
 mod drains;
+mod facts;
 mod footer;
 mod growth;
 mod header;
 mod help;
 mod item;
+mod list;
 mod memory;
-mod overview;
+mod periods;
 mod search;
 mod session;
-mod sessions;
 mod spending;
 mod strategies;
 mod turn;
@@ -49,7 +51,7 @@ fn body(canvas: &mut Canvas, area: Rect, model: &Model) {
     let (screen, world) = (model.screen(), &model.world);
     let opened = screen.target().and_then(|target| world.opened(&target));
     match (screen, opened) {
-        (Screen::Sessions(screen), _) => sessions::draw(canvas, area, screen, world),
+        (Screen::Sessions(screen), _) => list::draw(canvas, area, screen, world),
         (Screen::Session(screen), Some(opened)) => session::draw(canvas, area, screen, opened, world),
         (Screen::Turn(screen), Some(opened)) => turn::draw(canvas, area, screen, opened, world),
         (Screen::Session(_) | Screen::Turn(_), None) => canvas.remark(area, "Reading the session…"),

@@ -4,10 +4,10 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{NARROW, growth, overview};
+use super::{NARROW, cells, facts, growth};
 use crate::context::{Conversation, ModelName, Turn};
 use crate::format;
-use crate::monitor::Opened;
+use crate::monitor::{Opened, Row};
 use crate::policy::Finding;
 use crate::tui::paint::text::dotted;
 use crate::tui::paint::theme::{GOOD, WARNING};
@@ -17,21 +17,15 @@ use crate::tui::world::World;
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Session, opened: &Opened, world: &World) {
     let (conversation, is_tall) = (opened.conversation(), area.height >= 24);
-    overview::draw(
-        canvas,
-        area.cut_top(if is_tall { overview::HEIGHT + 1 } else { 2 }),
-        &opened.row,
-        Style::new(),
-        world.now,
-    );
+    overview(canvas, &mut area, &opened.row, world, is_tall);
     let Some(request) = screen.request_in(conversation) else { return canvas.remark(area, "No request yet.") };
-    growth::draw(canvas, area.cut_top((area.height * 2 / 5).min(16)), opened, Some(request));
+    growth::draw(canvas, area.cut_top((area.height * 2 / 5).min(16)), &opened.growth, Some(request));
     canvas.line(area.cut_top(1 + u16::from(is_tall)), under_cursor(opened, request, area.width));
     if let Some(mut pane) = canvas.side_pane(&mut area) {
         canvas.line(pane.cut_top(2), format!("Request {}", request + 1).bold());
         canvas.legend(&mut pane, &conversation.requests[request].composition);
         pane.cut_top(1);
-        for note in overview::notes(&opened.row, NARROW, world.now) {
+        for note in facts::notes(&opened.row) {
             canvas.paragraph(&mut pane, &note, Style::new().dim());
         }
     }
@@ -50,25 +44,54 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Session, opened: &Open
         }
         SessionTab::Findings => findings(canvas, area, screen, opened),
         SessionTab::Agents if opened.agents.is_empty() => canvas.remark(area, "No subagents."),
-        SessionTab::Agents => canvas.list(area, screen.agents.place, 2, |canvas, mut area, index, style| {
-            let (agent, is_last) = (&opened.agents[index], index + 1 == opened.agents.len());
-            let (mut name, mut gauge) = (area.cut_top(1), area);
-            canvas.left(&mut name, if is_last { "└" } else { "├" }.dim());
-            canvas.right(&mut name, overview::state(agent, world.now));
-            canvas.line(
-                name,
-                vec![format!("{} ", ModelName::short(agent.model())).dim(), Span::styled(&agent.digest.title, style)],
-            );
-            canvas.left(&mut gauge, if is_last { " " } else { "│" }.dim());
-            overview::gauge(canvas, gauge, agent);
+        SessionTab::Agents => canvas.list(area, screen.agents.place, 2, |canvas, area, index, style| {
+            agent(canvas, area, &opened.agents[index], style, world);
         }),
     }
+}
+
+/// Takes its lines from the area's top.
+fn overview(canvas: &mut Canvas, area: &mut Rect, row: &Row, world: &World, is_tall: bool) {
+    let mut title = area.cut_top(1);
+    canvas.right(&mut title, cells::state(row, world.now));
+    canvas.line(title, cells::name(row, None, Style::new(), title.width));
+    gauge(canvas, area.cut_top(1), row);
+    if let Some(need) = facts::need(row) {
+        canvas.line(area.cut_top(1), need);
+    }
+    if is_tall {
+        for line in facts::main(row, world.now, area.width) {
+            canvas.line(area.cut_top(1), dotted(line, area.width));
+        }
+        area.cut_top(1);
+    }
+}
+
+/// The bar, against the whole window, and its figures.
+fn gauge(canvas: &mut Canvas, mut area: Rect, row: &Row) {
+    let is_wide = area.width >= NARROW;
+    canvas.right(&mut area, cells::fullness(row));
+    canvas.right(&mut area, cells::size(row));
+    if is_wide && row.summary.pending_tokens().is_some() {
+        canvas.right(&mut area, format!("{} →", format::tokens(row.summary.context_tokens())));
+    }
+    canvas.context_bar(area, &row.summary, row.summary.window.size);
+}
+
+fn agent(canvas: &mut Canvas, mut area: Rect, agent: &Row, style: Style, world: &World) {
+    let mut title = area.cut_top(1);
+    canvas.right(&mut title, cells::state(agent, world.now));
+    if title.width >= NARROW {
+        canvas.right(&mut title, ModelName::short(agent.summary.model()).dim());
+    }
+    canvas.line(title, cells::name(agent, None, style, title.width));
+    canvas.right(&mut area, format!("{:>7}", agent.cost.total.describe_cost()));
+    gauge(canvas, area, agent);
 }
 
 fn under_cursor(opened: &Opened, index: usize, width: u16) -> Line<'static> {
     let conversation = opened.conversation();
     let request = &conversation.requests[index];
-    let left = conversation.turns_left(&opened.row.summary.window).filter(|_| index + 1 == conversation.requests.len());
     let marks =
         conversation.marks.iter().filter(|mark| mark.request == index).map(|mark| mark.kind.describe().fg(WARNING));
     let rebuild = opened.rebuilds.iter().find(|rebuild| rebuild.request == index);
@@ -76,7 +99,6 @@ fn under_cursor(opened: &Opened, index: usize, width: u16) -> Line<'static> {
         format!("{}{}/{}", if width >= NARROW { "request " } else { "" }, index + 1, conversation.requests.len())
             .into(),
         format::tokens(request.context()).bold(),
-        left.map(|turns| format!("~{} left", format::count(turns as usize, "turn"))).unwrap_or_default().into(),
     ];
     let rebuild =
         rebuild.map(|rebuild| format!("cache rebuilt: {}", rebuild.cause.to_string().replace('_', " ")).fg(WARNING));

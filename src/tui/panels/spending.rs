@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::NARROW;
+use super::{NARROW, periods};
 use crate::format;
 use crate::spend::{Grouping, ReportRow, Saving, Totals};
 use crate::tui::paint::text::dotted;
@@ -30,7 +30,8 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, screen: &Spending, world: &Worl
     }
     let dearest = rows.iter().map(|row| row.totals.priced_usd).fold(f64::MIN_POSITIVE, f64::max);
     if grouping.is_period() && area.height >= 12 {
-        chart(canvas, area.cut_top((area.height / 3).min(12)), rows, screen.cursor.place.index);
+        let room = area.cut_top((area.height * 2 / 5).min(13));
+        periods::draw(canvas, room, rows, grouping, screen.cursor.place.index, world.now);
         area.cut_top(1);
     }
     canvas.list(area, screen.cursor.place, 1, |canvas, mut area, index, style| {
@@ -91,22 +92,6 @@ fn present(canvas: &mut Canvas, area: &mut Rect, figures: &Figures, world: &Worl
         canvas.paragraph(area, &format!("saved {}", figures.saving.describe()), Style::new().fg(colour));
     }
     area.cut_top(u16::from(area.height > 12));
-}
-
-/// As many periods as fit, oldest on the left, among them the selected one.
-fn chart(canvas: &mut Canvas, mut area: Rect, rows: &[ReportRow], selected: usize) {
-    let room = usize::from(area.width.saturating_sub(7));
-    let step = (room / rows.len()).clamp(2, 8);
-    let count = (room / step).max(1);
-    let shown = || rows.iter().enumerate().skip(selected / count * count).take(count);
-    let dearest = shown().map(|(_, row)| row.totals.priced_usd).fold(f64::MIN_POSITIVE, f64::max);
-    canvas.axis(&mut area, &if dearest < 100.0 { format::dollars(dearest) } else { format!("${dearest:.0}") });
-    for (index, row) in shown().rev() {
-        let mut column = area.cut_left(step as u16);
-        column.cut_left(1);
-        let block = if index == selected { "█".fg(WARNING) } else { "█".fg(ACCENT) };
-        canvas.column(column, row.totals.priced_usd / dearest, |_| block.clone());
-    }
 }
 
 fn cached(totals: &Totals) -> String {

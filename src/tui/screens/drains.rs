@@ -77,7 +77,9 @@ impl Drains {
         let (cause, drain) = self.at(self.cursor.selected()?)?;
         let Some(drain) = drain else {
             let kind = cause.kind;
-            let _ = self.unfolded.remove(&kind) || self.unfolded.insert(kind);
+            if !self.unfolded.remove(&kind) {
+                self.unfolded.insert(kind);
+            }
             return Some(Step::Stay);
         };
         Some(match &drain.lead {

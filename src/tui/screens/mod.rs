@@ -18,7 +18,7 @@ pub use item::Item;
 pub use memory::{Layer, Memory};
 pub use search::Search;
 pub use session::{Session, SessionTab};
-pub use sessions::{Sessions, Sort};
+pub use sessions::{Scale, Sessions};
 pub use spending::Spending;
 pub use strategies::Strategies;
 pub use tabs::{Switch, Tabs};
@@ -27,7 +27,7 @@ pub use turn::{TreeRow, Turn, TurnTab};
 use super::cursor::Place;
 use super::keys::{Command, Scope};
 use super::model::Purpose;
-use super::work::{Answer, Change, Query};
+use super::work::{Change, Fetched, Query};
 use super::world::World;
 use crate::model::{ContextId, ItemId};
 use crate::monitor::Opened;
@@ -79,7 +79,7 @@ impl Screen {
     /// The session that the screen is about.
     pub fn target(&self) -> Option<ContextId> {
         match self {
-            Self::Sessions(list) => list.cursor.selected().map(|id| ContextId::main(id)),
+            Self::Sessions(list) => list.cursor.selected().cloned(),
             Self::Session(Session { target, .. })
             | Self::Turn(Turn { target, .. })
             | Self::Item(Item { target, .. })
@@ -115,14 +115,14 @@ impl Screen {
         }
     }
 
-    pub fn accept(&mut self, answer: Answer) {
+    pub fn accept(&mut self, answer: Fetched) {
         match (self, answer) {
-            (Self::Item(screen), Answer::Document(document)) => screen.document = Some(document),
-            (Self::Strategies(screen), Answer::Previews(previews)) => screen.previews = previews,
-            (Self::Memory(screen), Answer::Memory(layers)) => screen.layers = Some(layers),
-            (Self::Spending(screen), Answer::Spending(figures)) => screen.figures = Some(figures),
-            (Self::Drains(screen), Answer::Drains(drains)) => screen.accept(drains),
-            (Self::Search(screen), Answer::Hits(hits)) => screen.accept(hits),
+            (Self::Item(screen), Fetched::Document(document)) => screen.document = Some(document),
+            (Self::Strategies(screen), Fetched::Previews(previews)) => screen.previews = previews,
+            (Self::Memory(screen), Fetched::Memory(layers)) => screen.layers = Some(layers),
+            (Self::Spending(screen), Fetched::Spending(figures)) => screen.figures = Some(figures),
+            (Self::Drains(screen), Fetched::Drains(drains)) => screen.accept(drains),
+            (Self::Search(screen), Fetched::Hits(hits)) => screen.accept(hits),
             _ => {}
         }
     }

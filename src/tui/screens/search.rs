@@ -21,9 +21,7 @@ pub struct Search {
 impl Search {
     /// From inside a session it starts with that session, and from the list with everything.
     pub fn new(from: &Screen, world: &World) -> Self {
-        let row = from
-            .target()
-            .and_then(|target| world.opened(&target).map(|opened| &opened.row).or(world.row(&target.session)));
+        let row = from.target().and_then(|target| world.row_of_screen(&target));
         let narrow = row
             .map(|row| [Scope::Session(row.summary.id().to_owned()), Scope::Project(row.summary.project().to_owned())]);
         let mut tabs = Tabs::new(&narrow.into_iter().flatten().chain([Scope::Everything]).collect::<Vec<_>>());

@@ -1,11 +1,9 @@
 //! One session: its chart, and its turns, findings and subagents.
 
-use std::sync::Arc;
-
 use super::{Item, Screen, Step, Tabs, Turn};
 use crate::context::Conversation;
 use crate::model::{ContextId, ItemId};
-use crate::monitor::Opened;
+use crate::monitor::{Opened, Row};
 use crate::policy::{Finding, Rule};
 use crate::tui::cursor::{Cursor, Place};
 use crate::tui::keys::Command;
@@ -18,9 +16,9 @@ pub struct Session {
     pub request: Option<usize>,
     pub turns: Cursor<u32>,
     pub findings: Cursor<(Rule, String)>,
-    pub agents: Cursor<Option<String>>,
-    /// What the rows were made from.
-    seen: Option<Arc<Opened>>,
+    pub agents: Cursor<ContextId>,
+    /// The revision that the rows were made from.
+    seen: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,8 +31,15 @@ pub enum SessionTab {
 impl Session {
     pub fn new(target: ContextId) -> Self {
         let tabs = Tabs::new(&[SessionTab::Turns, SessionTab::Findings, SessionTab::Agents]);
-        let (request, turns, findings, agents, seen) = Default::default();
-        Self { target, tabs, request, turns, findings, agents, seen }
+        Self {
+            target,
+            tabs,
+            request: None,
+            turns: Cursor::default(),
+            findings: Cursor::default(),
+            agents: Cursor::default(),
+            seen: None,
+        }
     }
 
     /// None before the first request.
@@ -46,10 +51,10 @@ impl Session {
     pub(super) fn sync(&mut self, world: &World) {
         let Some(opened) = world.opened(&self.target) else { return };
         let conversation = opened.conversation();
-        if self.seen.replace(opened.clone()).is_none_or(|seen| !Arc::ptr_eq(&seen, opened)) {
+        if self.seen.replace(opened.revision) != Some(opened.revision) {
             self.turns.set_keys(conversation.turns.iter().map(|turn| turn.number).collect());
             self.findings.set_keys(opened.findings.iter().map(|it| (it.rule, it.subject.clone())).collect());
-            self.agents.set_keys(opened.agents.iter().map(|agent| agent.indexed.file.agent.clone()).collect());
+            self.agents.set_keys(opened.agents.iter().map(Row::context).collect());
         }
         if let Some(request) = self.request_in(conversation) {
             self.turns.select(&conversation.requests[request].turn);
@@ -96,10 +101,7 @@ impl Session {
             (Command::Open, SessionTab::Findings) => {
                 Screen::Item(Item::in_transcript(target, conversation.original(*self.finding(opened)?.items.first()?)?))
             }
-            (Command::Open, SessionTab::Agents) => {
-                let agent = &opened.agents.get(self.agents.place.index)?.indexed;
-                Screen::Session(Self::new(agent.context()))
-            }
+            (Command::Open, SessionTab::Agents) => Screen::Session(Self::new(self.agents.selected()?.clone())),
             _ => return None,
         };
         Some(Step::Enter(screen))

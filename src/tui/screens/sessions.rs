@@ -1,103 +1,93 @@
-//! The list of sessions.
+//! The list of sessions, each live one with its running subagents below it.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
+
+use strum::VariantArray;
 
 use super::{Screen, Session, Step};
 use crate::model::ContextId;
-use crate::monitor::Row;
+use crate::monitor::{Row, Sort};
+use crate::session;
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::Command;
 use crate::tui::model::Purpose;
 use crate::tui::world::World;
-use crate::{format, session};
 
 #[derive(Default)]
 pub struct Sessions {
-    pub cursor: Cursor<String>,
+    pub cursor: Cursor<ContextId>,
     pub filter: String,
     pub sort: Sort,
+    pub is_reversed: bool,
+    pub scale: Scale,
     /// Until the user picks a row, the first is selected.
     pub(super) is_touched: bool,
-    /// The order on the screen is that of an earlier sort.
-    is_order_old: bool,
-    /// How many of the first rows are live.
-    pub live_rows: usize,
+    /// Where each live session stands, by its [`Row::original`]. Rows must not move under the cursor, so
+    /// they keep these places until the user sorts again, and new ones come after them.
+    places: HashMap<String, usize>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Sort {
+/// What a full bar stands for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Scale {
+    /// The largest context on the screen, rounded up.
     #[default]
-    Activity,
-    Fullness,
-    Size,
-    Cost,
-    Project,
+    Largest,
+    /// Each session's own window.
+    Window,
 }
 
 impl Sessions {
-    /// Live rows keep their order, and new ones come after them: rows must not move under the cursor.
     pub(super) fn sync(&mut self, world: &World) {
-        let current = |id: &String| world.row(id).map_or(id.as_str(), |row| row.summary.id()).to_owned();
-        let selected = self.cursor.selected().map(current);
-        let mut places: HashMap<String, usize> = HashMap::new();
-        if !std::mem::take(&mut self.is_order_old) {
-            places.extend(self.cursor.keys().iter().take(self.live_rows).map(current).zip(0..));
-        }
+        let selected = self.cursor.selected().and_then(|context| world.row(context));
         let mut rows: Vec<&Row> = world.rows().iter().filter(|row| matches(row, &self.filter)).collect();
-        self.sort.apply(&mut rows);
-        rows.sort_by_key(|row| match row.summary.is_live() {
-            true => places.get(row.summary.id()).copied().unwrap_or(usize::MAX - 1),
-            false => usize::MAX,
+        rows.sort_by(|one, other| match self.is_reversed {
+            true => self.sort.compare(other, one),
+            false => self.sort.compare(one, other),
         });
-        self.live_rows = rows.iter().filter(|row| row.summary.is_live()).count();
-        self.cursor.set_keys(rows.iter().map(|row| row.summary.id().to_owned()).collect());
-        match selected.filter(|id| self.is_touched || world.row(id).is_some_and(|row| row.summary.is_live())) {
-            Some(id) => self.cursor.select(&id),
-            None => self.cursor.place.select(0),
+        let (mut live, ended): (Vec<&Row>, Vec<&Row>) = rows.into_iter().partition(|row| row.summary.is_live());
+        live.sort_by_key(|row| self.places.get(row.original()).copied().unwrap_or(usize::MAX));
+        self.places = live.iter().map(|row| row.original().to_owned()).zip(0..).collect();
+
+        self.cursor.set_keys(live.into_iter().chain(ended).flat_map(Row::with_agents).map(Row::context).collect());
+        match selected {
+            Some(row) if self.is_touched || row.summary.is_live() => self.cursor.select(&row.context()),
+            None if self.is_touched => {}
+            _ => self.cursor.place.select(0),
         }
+    }
+
+    pub fn select(&mut self, context: &ContextId) {
+        self.is_touched = true;
+        self.cursor.select(context);
     }
 
     pub(super) fn obey(&mut self, command: Command) -> Option<Step> {
         self.is_touched = true;
-        Some(match command {
-            Command::Open => Step::Enter(Screen::Session(Session::new(ContextId::main(self.cursor.selected()?)))),
-            Command::Filter => Step::Ask(Purpose::Filter, self.filter.clone()),
+        match command {
+            Command::Open => return Some(Step::Enter(Screen::Session(Session::new(self.cursor.selected()?.clone())))),
+            Command::Filter => return Some(Step::Ask(Purpose::Filter, self.filter.clone())),
             Command::Sort => {
-                (self.sort, self.is_order_old) = (self.sort.next(), true);
-                Step::Stay
+                let mut later = Sort::VARIANTS.iter().skip_while(|sort| **sort != self.sort);
+                self.sort_by(later.nth(1).copied().unwrap_or_default());
             }
+            Command::SortBy(sort) => self.sort_by(sort),
+            Command::Reverse => self.sort_by(self.sort),
+            Command::Scale if self.scale == Scale::Largest => self.scale = Scale::Window,
+            Command::Scale => self.scale = Scale::Largest,
             _ => return None,
-        })
+        }
+        Some(Step::Stay)
+    }
+
+    /// The same order again reverses it.
+    fn sort_by(&mut self, sort: Sort) {
+        self.is_reversed = sort == self.sort && !self.is_reversed;
+        self.sort = sort;
+        self.places.clear();
     }
 }
 
 fn matches(Row { summary, .. }: &Row, filter: &str) -> bool {
     session::matches(filter, &summary.digest, summary.lineage.originals().chain([&summary.indexed.session]))
-}
-
-impl Sort {
-    fn next(self) -> Self {
-        match self {
-            Self::Activity => Self::Fullness,
-            Self::Fullness => Self::Size,
-            Self::Size => Self::Cost,
-            Self::Cost => Self::Project,
-            Self::Project => Self::Activity,
-        }
-    }
-
-    /// The board comes in order of activity.
-    fn apply(self, rows: &mut [&Row]) {
-        match self {
-            Self::Activity => {}
-            Self::Fullness => {
-                rows.sort_by_key(|row| Reverse(row.summary.context_tokens() * 1_000 / row.summary.window.size.max(1)));
-            }
-            Self::Size => rows.sort_by_key(|row| Reverse(row.summary.context_tokens())),
-            Self::Cost => rows.sort_by(|a, b| b.spend.totals.priced_usd.total_cmp(&a.spend.totals.priced_usd)),
-            Self::Project => rows.sort_by_cached_key(|row| format::project_name(row.summary.project()).to_lowercase()),
-        }
-    }
 }

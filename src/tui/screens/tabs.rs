@@ -20,6 +20,13 @@ impl<T: Clone> Tabs<T> {
     pub fn current(&self) -> T {
         self.all[self.index].clone()
     }
+
+    pub fn choose(&mut self, tab: &T)
+    where
+        T: PartialEq,
+    {
+        self.index = self.all.iter().position(|other| other == tab).unwrap_or(self.index);
+    }
 }
 
 impl<T> Switch for Tabs<T> {

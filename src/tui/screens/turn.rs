@@ -1,12 +1,10 @@
 //! One turn, as a tree from category to group to item.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use super::{Item, Screen, Step, Switch, Tabs};
-use crate::context::{Category, Composition, Conversation, Leaf, MarkKind, Node, NodeId, Order, Tokens};
-use crate::model::{ContextId, ItemId, Millis};
-use crate::monitor::Opened;
+use super::{Item, Screen, Step, Tabs};
+use crate::context::{Category, Composition, Conversation, Leaf, MarkKind, Node, NodeId, Order, Part, Tokens};
+use crate::model::{ContextId, ItemId};
 use crate::tui::cursor::Cursor;
 use crate::tui::keys::Command;
 use crate::tui::work::Source;
@@ -27,8 +25,15 @@ pub struct Turn {
     unfolded: HashSet<NodeId>,
     /// The item to select once the session has been read.
     wanted: Option<ItemId>,
-    /// What the tree was made from.
-    seen: Option<(Arc<Opened>, TurnTab, Order)>,
+    made_from: Option<Making>,
+}
+
+/// What a tree follows from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Making {
+    revision: u64,
+    tab: TurnTab,
+    order: Order,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +49,6 @@ pub struct TreeRow {
     pub category: Category,
     pub label: String,
     pub tokens: Tokens,
-    pub time: Millis,
     /// The size of the largest row beside it, which its bar is drawn against.
     pub scale: u64,
     pub is_unfolded: bool,
@@ -56,22 +60,21 @@ impl Turn {
     /// What the turn added, with `item` selected.
     pub fn leading_to(target: ContextId, number: u32, item: Option<ItemId>) -> Self {
         let mut tabs = Tabs::new(&[TurnTab::Context, TurnTab::Added, TurnTab::Next]);
-        tabs.select(1);
-        let (request, order, cursor, rows, composition, standings, tree, unfolded, seen) = Default::default();
+        tabs.choose(&TurnTab::Added);
         Self {
             target,
             number,
-            request,
+            request: None,
             tabs,
-            order,
-            cursor,
-            rows,
-            composition,
-            standings,
-            tree,
-            unfolded,
+            order: Order::Size,
+            cursor: Cursor::default(),
+            rows: Vec::new(),
+            composition: Composition::default(),
+            standings: HashMap::new(),
+            tree: Vec::new(),
+            unfolded: HashSet::new(),
             wanted: item,
-            seen,
+            made_from: None,
         }
     }
 
@@ -79,14 +82,14 @@ impl Turn {
         let mut turn = Self::leading_to(target, conversation.requests[request].turn, None);
         let is_rewritten = request + 1 == conversation.requests.len()
             && conversation.marks.last().is_some_and(|mark| mark.kind == MarkKind::Rewrite && mark.request > request);
-        turn.tabs.select(if is_rewritten { 2 } else { 0 });
+        turn.tabs.choose(if is_rewritten { &TurnTab::Next } else { &TurnTab::Context });
         Self { request: Some(request), ..turn }
     }
 
     /// Where the transcript is gone, the item that the user was after may still be in the store.
     pub fn stored_item(&self) -> Option<Item> {
         let source = self.wanted.map_or(Source::Turn(self.number), Source::Stored);
-        self.seen.is_none().then(|| Item::new(self.target.clone(), source))
+        self.made_from.is_none().then(|| Item::new(self.target.clone(), source))
     }
 
     pub fn selected(&self) -> Option<&TreeRow> {
@@ -95,13 +98,31 @@ impl Turn {
 
     pub(super) fn sync(&mut self, world: &World) {
         let Some(opened) = world.opened(&self.target) else { return };
-        let (tab, order) = (self.tabs.current(), self.order);
-        let seen = self.seen.replace((opened.clone(), tab, order));
-        if seen.as_ref().is_some_and(|seen| Arc::ptr_eq(&seen.0, opened) && (seen.1, seen.2) == (tab, order)) {
+        let making = Making { revision: opened.revision, tab: self.tabs.current(), order: self.order };
+        let previous = self.made_from.replace(making);
+        if previous == Some(making) {
             return;
         }
-        let conversation = opened.conversation();
-        let parts = match (tab, conversation.turn(self.number)) {
+        let parts = self.parts(opened.conversation());
+        self.composition = parts.iter().map(|part| (part.item.category(), part.tokens.count())).collect();
+        self.tree = Node::tree(&parts, self.order);
+        self.standings = standings(opened);
+
+        let wanted = self.wanted.take().map(NodeId::Item);
+        let is_new_tab = previous.is_none_or(|previous| previous.tab != making.tab);
+        if let Some(path) = wanted.as_ref().and_then(|wanted| path_to(&self.tree, wanted)) {
+            self.unfolded.extend(path);
+        } else if is_new_tab {
+            self.unfolded.extend(self.tree.first().map(|first| first.id.clone()));
+        }
+        self.lay_out();
+        if let Some(wanted) = wanted {
+            self.cursor.select(&wanted);
+        }
+    }
+
+    fn parts<'a>(&self, conversation: &'a Conversation) -> Vec<Part<'a>> {
+        match (self.tabs.current(), conversation.turn(self.number)) {
             (TurnTab::Context, Some(turn)) => {
                 let request = self.request.and_then(|request| conversation.requests.get(request));
                 conversation.context_of(request.unwrap_or(conversation.last_request_of(turn)))
@@ -109,24 +130,15 @@ impl Turn {
             (TurnTab::Added, Some(turn)) => conversation.added_by(turn),
             (TurnTab::Context | TurnTab::Added, None) if self.number <= conversation.turn_count() => Vec::new(),
             _ => conversation.next_context(),
-        };
-        self.composition = parts.iter().map(|part| (part.item.category(), part.tokens.count())).collect();
-        (self.tree, self.standings) = (Node::tree(&parts, order), standings(opened));
-        let wanted = self.wanted.take().map(NodeId::Item);
-        let path = wanted.as_ref().and_then(|wanted| path_to(&self.tree, wanted));
-        let largest =
-            self.tree.first().filter(|_| seen.is_none_or(|seen| seen.1 != tab)).map(|node| vec![node.id.clone()]);
-        self.unfolded.extend(path.or(largest).unwrap_or_default());
-        self.lay_out();
-        wanted.inspect(|wanted| self.cursor.select(wanted));
+        }
     }
 
     fn lay_out(&mut self) {
-        let mut rows = Vec::new();
-        flatten(&self.tree, 0, &self.unfolded, &mut rows);
-        let keys;
-        (keys, self.rows) = rows.into_iter().unzip();
+        let mut keyed = Vec::new();
+        flatten(&self.tree, 0, &self.unfolded, &mut keyed);
+        let (keys, rows) = keyed.into_iter().unzip();
         self.cursor.set_keys(keys);
+        self.rows = rows;
     }
 
     pub(super) fn obey(&mut self, command: Command) -> Option<Step> {
@@ -157,10 +169,17 @@ fn flatten(nodes: &[Node], depth: usize, unfolded: &HashSet<NodeId>, rows: &mut 
     let scale = nodes.iter().map(|node| node.tokens.count()).max().unwrap_or_default();
     for node in nodes {
         let is_unfolded = unfolded.contains(&node.id);
-        let Node { category, tokens, time, .. } = *node;
-        let (label, leaf, items) =
-            (node.label.clone(), node.leaf.clone(), node.leaves().map(|it| it.item.id).collect());
-        rows.push((node.id.clone(), TreeRow { depth, category, label, tokens, time, scale, is_unfolded, leaf, items }));
+        let row = TreeRow {
+            depth,
+            category: node.category,
+            label: node.label.clone(),
+            tokens: node.tokens,
+            scale,
+            is_unfolded,
+            leaf: node.leaf.clone(),
+            items: node.leaves().map(|leaf| leaf.item.id).collect(),
+        };
+        rows.push((node.id.clone(), row));
         if is_unfolded {
             flatten(&node.children, depth + 1, unfolded, rows);
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::tmux;
 use crate::actions::{self, Action, Outcome, autopilot, facts, handoff};
 use crate::app::App;
 use crate::claude::{install, live};
@@ -11,6 +12,7 @@ use crate::format;
 use crate::memory::Author;
 use crate::model::ItemId;
 use crate::session::{self, Session};
+use crate::transcript::RunningClient;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Change {
@@ -45,6 +47,11 @@ pub enum Change {
         id: i64,
         text: String,
     },
+    /// To the tmux pane of this client, whose session has this name.
+    Jump {
+        client: RunningClient,
+        name: String,
+    },
     /// Into this config folder.
     Install(PathBuf),
 }
@@ -63,6 +70,7 @@ impl Change {
             Self::Rewrite { action: Action::Compact(_), .. } => "Compacting…",
             Self::Rewrite { .. } => "Putting back…",
             Self::Install(_) => "Installing…",
+            Self::Jump { .. } => "Jumping…",
             _ => "Saving…",
         }
     }
@@ -85,6 +93,7 @@ impl Change {
             }
             Self::EditFact { id, text } => facts::edit(app, id, &text).map(|()| "Changed the fact.")?.into(),
             Self::DeleteFact { id, text } => facts::delete(app, id).map(|()| format!("Deleted the fact: {text}"))?,
+            Self::Jump { client, name } => tmux::jump_to(&client).map(|()| format!("Went to {name}."))?,
             Self::Install(root) => return install(app, &root).map(Done::Explained),
         }))
     }
@@ -105,7 +114,7 @@ fn toggle_autopilot(app: &App, id: &str) -> Result<String> {
     Ok(match (on, live::is_listening(app, &session::find(app, id)?)) {
         (false, _) => "Autopilot is off for this session.",
         (true, true) => "Autopilot is on for this session. It evicts when that pays.",
-        (true, false) => "Autopilot is on for this session. It acts once a client with the mod runs it.",
+        (true, false) => "Autopilot is on for this session. It acts once a client with the plugin runs it.",
     }
     .to_owned())
 }

@@ -5,9 +5,10 @@ mod document;
 mod layers;
 mod layout;
 mod query;
+mod tmux;
 
 pub use change::{Change, Done};
 pub use document::{Document, Source};
 pub use layers::{Entry, Layers, Link};
 pub use layout::Syntax;
-pub use query::{Answer, Figures, Preview, Query};
+pub use query::{Fetched, Figures, Preview, Query};

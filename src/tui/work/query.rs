@@ -28,7 +28,7 @@ pub enum Query {
     Search(String, search::Scope),
 }
 
-pub enum Answer {
+pub enum Fetched {
     Document(Document),
     Previews(Vec<Result<Preview, String>>),
     Memory(Layers),
@@ -64,20 +64,20 @@ impl Query {
         previous: Option<&Self>,
         now: Millis,
         progress: impl FnMut(Progress) -> ControlFlow<()>,
-    ) -> Result<Answer> {
+    ) -> Result<Fetched> {
         let session = || opened.map(|opened| &*opened.session).context("the session is not open");
         Ok(match self {
-            Self::Document(session, source) => Answer::Document(Document::load(app, session, source)?),
-            Self::Previews(_) => Answer::Previews(previews(app, session()?)),
-            Self::Memory(_) => Answer::Memory(Layers::of(app, session()?)?),
-            Self::Spending(grouping) => Answer::Spending(Box::new(figures(app, *grouping, now)?)),
-            Self::Drains(filter) => Answer::Drains(spending::drains(app, &spending::ledger(app)?, filter, progress)?),
+            Self::Document(session, source) => Fetched::Document(Document::load(app, session, source)?),
+            Self::Previews(_) => Fetched::Previews(previews(app, session()?)),
+            Self::Memory(_) => Fetched::Memory(Layers::of(app, session()?)?),
+            Self::Spending(grouping) => Fetched::Spending(Box::new(figures(app, *grouping, now)?)),
+            Self::Drains(filter) => Fetched::Drains(spending::drains(app, &spending::ledger(app)?, filter, progress)?),
             Self::Search(text, scope) => {
                 // While the user types, the index stays as it is.
                 if text.is_empty() || !matches!(previous, Some(Self::Search(_, indexed)) if indexed == scope) {
                     search::update(app, scope, progress)?;
                 }
-                Answer::Hits(if text.is_empty() { Vec::new() } else { search::find(app, text, scope, HITS)? })
+                Fetched::Hits(if text.is_empty() { Vec::new() } else { search::find(app, text, scope, HITS)? })
             }
         })
     }

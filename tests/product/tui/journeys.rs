@@ -40,10 +40,10 @@ fn e_writes_a_copy_at_once_and_u_takes_it_back() {
     screen.shows(&["e frees ~"]).press("e").shows(&[
         "written to the copy",
         "cd /work/api-server && claude --resume",
-        "→ ~",
+        "Evicted ~",
     ]);
     assert!(screen.sent[0].contains("claude --resume"), "the command is copied");
-    assert_eq!(screen.text().matches("Check part 1").count(), 1, "the original and its copy are one line");
+    assert_eq!(screen.text().matches("  ended ").count(), 1, "the original and its copy are one line");
     assert_eq!(sent(&sandbox), [false; 3]);
     screen.press("e").shows(&["Nothing to evict."]).press("u").shows(&["Put back"]);
     assert_eq!(sent(&sandbox), [true; 3]);
@@ -78,7 +78,7 @@ fn the_picker_previews_each_strategy_and_compacts_with_one() {
     assert_eq!(screen.press("C").shows(&["layered", "window", "summary", "hybrid"]).text().matches("→ ~").count(), 4);
     screen.press("j Enter").shows(&["Compacted"]).lacks("hybrid");
     assert_eq!(sent(&sandbox), [false; 3]);
-    screen.press("m Tab Tab Tab").shows(&["L1:4", "L2:20", "chain:2", "Check part 1"]);
+    screen.press("m Tab Tab Tab").shows(&["old turns 4", "recent 20", "sessions 2", "Check part 1"]);
 }
 
 #[test]
@@ -87,12 +87,12 @@ fn facts_are_added_edited_and_deleted() {
     let facts =
         || sandbox.app().store.facts("/work/api-server").unwrap().into_iter().map(|fact| fact.text).collect::<Vec<_>>();
     let mut screen = open(&sandbox);
-    screen.press("m n").type_text("We use tabs").press("Enter").shows(&["facts:1"]);
+    screen.press("m n").type_text("We use tabs").press("Enter").shows(&["facts 1"]);
     screen.press("Enter").type_text(", quite").press("Enter");
     assert_eq!(facts(), ["We use tabs, quite"]);
-    screen.press("d").shows(&["facts:0"]);
+    screen.press("d").shows(&["facts 0"]);
     assert!(facts().is_empty());
-    screen.press("u").shows(&["facts:1"]).press("u").shows(&["No fact has been deleted"]);
+    screen.press("u").shows(&["facts 1"]).press("u").shows(&["No fact has been deleted"]);
 }
 
 #[test]
@@ -118,8 +118,8 @@ fn a_hit_and_a_drain_each_lead_to_their_turn() {
     screen.press("Enter").shows(&["LIMIT_2_0"]).press("Esc Esc Esc D").shows(&["Nothing priced was spent"]);
     screen
         .press("Tab Tab")
-        .click("Carrying file reads")
-        .click("Carrying file reads")
+        .click("File reads")
+        .click("File reads")
         .click("src/part1.rs")
         .press("Enter")
         .shows(&["› turn 1"]);
@@ -130,7 +130,7 @@ fn the_list_is_filtered_and_sorted_and_takes_clicks() {
     let demo = Demo::new();
     let mut screen = demo.screen(100, 36);
     screen.press("f").type_text("DOCS blog").shows(&["migrate the blog"]).lacks("flaky").press("Esc").shows(&["flaky"]);
-    screen.press("s g").shows(&["by fullness", "▶ docs-site migrate the blog", "!!"]);
+    screen.press("s g").shows(&["FULL↓", "▶ docs-site migrate the blog", "!!"]);
     screen.click("round invoices").shows(&["▶ billing"]).click("round invoices").shows(&["› billing"]);
     screen.click("findings").shows(&["MCP server never called tracker"]).click("help").shows(&["› keys"]);
 }
@@ -139,7 +139,7 @@ fn the_list_is_filtered_and_sorted_and_takes_clicks() {
 fn a_subagent_has_its_own_bar_and_cannot_be_evicted() {
     let demo = Demo::new();
     let mut screen = demo.screen(100, 36);
-    screen.press("Enter Tab Tab").shows(&["subagents 2", "/200k"]).press("Enter").shows(&["› subagent", "haiku-4-5"]);
+    screen.press("Enter Tab Tab").shows(&["subagents 3", "/200k"]).press("Enter").shows(&["› Explore", "haiku-4-5"]);
     screen.press("e").shows(&["cannot be changed"]);
 }
 
@@ -153,7 +153,7 @@ fn escape_sequences_are_shown_and_wide_characters_keep_their_columns() {
         .reply("Done");
     sandbox.append(&mut script);
     let mut screen = open(&sandbox);
-    assert!(screen.text().lines().nth(2).unwrap().contains("… ended"), "{}", screen.text());
+    assert!(screen.text().lines().nth(4).unwrap().contains("  ended"), "{}", screen.text());
     screen.press("Enter Enter /").type_text("owned").press("Enter Enter").shows(&["␛]0;owned␇␛[31mred"]);
     assert!(!screen.text().contains(['\x1b', '\x07']));
 }

@@ -1,6 +1,7 @@
 //! The terminal interface: keys at the real model, snapshots of the real panels, and the real terminal.
 
 mod journeys;
+mod list;
 mod snapshots;
 mod terminal;
 mod watching;

@@ -41,14 +41,14 @@ fn without_time_zone(text: &str) -> String {
 }
 
 #[test]
-fn every_screen_looks_right_at_40_80_and_160_columns() {
+fn every_screen_looks_right_at_44_80_and_160_columns() {
     let demo = Demo::new();
     for (name, keys) in SCREENS {
         let mut screen = demo.screen(80, 30);
         screen.palette = Palette::Plain;
         add_quota(&demo, screen.press(keys));
         let frames =
-            [40, 80, 160].map(|width| format!("{}\n{}", "=".repeat(width.into()), screen.resize(width, 30).text()));
+            [44, 80, 160].map(|width| format!("{}\n{}", "=".repeat(width.into()), screen.resize(width, 30).text()));
         assert!(
             screen.frame.content.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)),
             "{name} has no colour"

@@ -70,10 +70,10 @@ fn rows_keep_their_places_as_sessions_take_turns() {
     sandbox.append(newer.prompt("The newer one").reply("Yes"));
     [&older, &newer].iter().for_each(|script| register(&sandbox, script, false));
     let terminal = Terminal::spawn(&sandbox.command(&[]), 100, 30);
-    terminal.wait_for("▶ api-server  The newer one");
+    terminal.wait_for("▶ api-server The newer one");
     sandbox.append(work(&mut older, 2..=5));
     let screen = terminal.wait_for(&figure(&older));
-    assert!(screen.find("▶ api-server  The newer one").unwrap() < screen.find("Check part 1").unwrap(), "{screen}");
+    assert!(screen.find("▶ api-server The newer one").unwrap() < screen.find("Check part 1").unwrap(), "{screen}");
 }
 
 #[test]
@@ -98,4 +98,27 @@ fn two_interfaces_twenty_hooks_and_a_report_share_one_new_store() {
         terminal.wait_for(&figure(&scripts[0]));
         assert!(!terminal.raw_output().contains("store"), "{}", terminal.screen());
     }
+}
+
+#[test]
+fn a_session_at_a_permission_prompt_says_what_for_and_notifies_once() {
+    let (sandbox, mut script) = Sandbox::with_session(1);
+    register(&sandbox, &script, true);
+    let terminal = Terminal::spawn(&sandbox.command(&[]), 44, 30);
+    terminal.wait_for("● working");
+    script.branch = "feature/tidy".to_owned();
+    sandbox.append(script.prompt("Tidy").begin_call("Bash", serde_json::json!({"command": "cd web && rm -rf build"})));
+    terminal.wait_for("api-server:tidy");
+    write(&sandbox.claude.join(format!("sessions/{SESSION}.json")), script.waiting_registration(std::process::id()));
+    assert!(terminal.wait_for("permission for Bash rm -rf build").contains("◆ 1 waiting"));
+
+    sandbox.append(script.title("Renamed"));
+    terminal.wait_for("Renamed");
+    let output = terminal.raw_output();
+    assert_eq!(output.matches("\x1b]9;").count(), 1);
+    assert!(output.contains("api-server:feature/tidy “Check part 1” waits for permission"), "it names the session");
+    let listed = &sandbox.json(&["sessions"])[0];
+    assert_eq!((&listed["state"], &listed["waiting"]["about"]), (&"waiting".into(), &"Bash rm -rf build".into()));
+    terminal.send("J");
+    terminal.wait_for("only when");
 }
