@@ -17,6 +17,7 @@ pub struct Config {
     pub window: Option<u64>,
     /// Send a terminal notification when a session or quota passes its warning level.
     pub notify: bool,
+    pub route: LiveRoute,
     pub evict: EvictConfig,
     pub memory: MemoryConfig,
     pub models: BTreeMap<String, ModelSettings>,
@@ -27,6 +28,7 @@ impl Default for Config {
         Self {
             window: None,
             notify: true,
+            route: LiveRoute::Switch,
             evict: EvictConfig::default(),
             memory: MemoryConfig::default(),
             models: BTreeMap::new(),
@@ -79,6 +81,15 @@ impl Default for MemoryConfig {
 pub enum Summaries {
     Model,
     Local,
+}
+
+/// How a change reaches a client at a terminal between turns. Anywhere else it is made in place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LiveRoute {
+    /// The client switches to a copy, under a new id.
+    Switch,
+    InPlace,
 }
 
 impl Config {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::app::{App, Paths, Setup};
 use crate::claude::install::{self, ClientVersion, Integration, Status};
+use crate::claude::refusal::Refusal;
 use crate::format;
 use crate::index::ingest::{self, Progress};
 
@@ -57,6 +58,7 @@ pub fn examine(paths: Paths, progress: impl FnMut(Progress) -> ControlFlow<()>) 
         let found = format!("there is no {}", paths.describe_claude_dirs());
         checks.push(Check::problem("folder", found, "Start Claude Code once, or name its folder with --claude-dir."));
     }
+    let mut refusals = Vec::new();
     let stored = setup.or_else(|_| Setup::new(Default::default(), paths.clone())).and_then(App::open).and_then(|app| {
         checks.push(store(&app)?);
         #[cfg(feature = "semantic")]
@@ -66,6 +68,9 @@ pub fn examine(paths: Paths, progress: impl FnMut(Progress) -> ControlFlow<()>) 
             },
             |status| Check::ok("meaning", status.describe()),
         ));
+        for root in &roots {
+            refusals.extend(Refusal::expected(&app, root)?);
+        }
         transcripts(&app, progress)
     });
     let fix = "Make the data folder writable, with room to spare, or name another with --data-dir. Never delete it: it holds what was evicted.";
@@ -81,6 +86,7 @@ pub fn examine(paths: Paths, progress: impl FnMut(Progress) -> ControlFlow<()>) 
     let version = install::client_version(roots.first().unwrap_or(&paths.client_default.as_path()));
     checks.push(client(version));
     checks.extend(roots.iter().map(|root| plugin(&paths, root, version)));
+    checks.extend(refusals.into_iter().map(live_route));
     checks
 }
 
@@ -120,13 +126,25 @@ fn transcripts(app: &App, progress: impl FnMut(Progress) -> ControlFlow<()>) -> 
     })
 }
 
+fn live_route(refusal: Refusal) -> Check {
+    let found = format!("{refusal}, so e and c write a copy and the autopilot does nothing");
+    match refusal {
+        Refusal::SummaryRan => Check::problem("live", found, refusal.remedy()),
+        _ => Check::note("live", found, refusal.remedy()),
+    }
+}
+
 fn client(version: Option<ClientVersion>) -> Check {
-    let upgrade = format!("Upgrade to {} or later to shrink sessions in place.", ClientVersion::FIRST_WITH_MODS);
+    let upgrade = format!("Upgrade to {} or later to shrink running sessions.", ClientVersion::FIRST_WITH_MODS);
     match version {
         Some(version) if version.has_mods() => Check::ok("client", format!("Claude Code {version}")),
-        Some(version) => {
-            Check::note("client", format!("Claude Code {version} has no mods, so e and c write a copy"), &upgrade)
-        }
+        Some(version) => Check::note(
+            "client",
+            format!(
+                "Claude Code {version} is too old for the plugin to change a running session, so e and c write a copy"
+            ),
+            &upgrade,
+        ),
         None => Check::note(
             "client",
             "`claude` is not on PATH",
@@ -142,11 +160,11 @@ fn plugin(paths: &Paths, root: &Path, version: Option<ClientVersion>) -> Check {
         Status::Absent => Check::note("plugin", place("not installed") + ", so e and c write a copy", fix),
         Status::Broken { problem } => Check::problem("plugin", problem, fix),
         Status::Installed { integration: Integration::Mod } if has_mods == Some(false) => {
-            Check::problem("plugin", place("this client cannot load the mod"), fix)
+            Check::problem("plugin", place("this client takes only hooks"), fix)
         }
-        Status::Installed { integration: Integration::Mod } => Check::ok("plugin", place("the mod is installed")),
+        Status::Installed { integration: Integration::Mod } => Check::ok("plugin", place("installed")),
         Status::Installed { .. } if has_mods == Some(true) => {
-            Check::note("plugin", place("hooks are installed") + ", but this client has mods", fix)
+            Check::note("plugin", place("hooks are installed") + ", but this client can run the whole plugin", fix)
         }
         Status::Installed { .. } => Check::ok("plugin", place("hooks are installed")),
     }

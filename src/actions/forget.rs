@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::app::App;
-use crate::claude::live::Mailbox;
+use crate::claude::mailbox::{Mailbox, Slot};
 use crate::model::{Millis, clock};
 use crate::search;
 use crate::session::by_prefix;
@@ -115,7 +115,7 @@ fn remove_answers(mailbox: &Mailbox, sessions: &HashSet<&str>) -> Result<()> {
     for path in mailbox.folder.read_dir().into_iter().flatten().flatten().map(|file| file.path()) {
         let text = fs::read(&path).unwrap_or_default();
         let names_one = String::from_utf8_lossy(&text).split('"').any(|value| sessions.contains(value));
-        if names_one && path.extension().is_none_or(|extension| extension != "listening") {
+        if names_one && path.extension().is_none_or(|extension| *extension != *Slot::Presence.to_string()) {
             let removed = fs::remove_file(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) });
             removed.with_context(|| format!("cannot remove {}", path.display()))?;
         }

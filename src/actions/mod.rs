@@ -1,7 +1,8 @@
-//! What the user can do. The TUI, the commands, the hooks and the mod all call these functions.
+//! What the user can do. The TUI, the commands, the hooks and the plugin all call these functions.
 
 pub mod archive;
 pub mod autopilot;
+mod copy;
 mod detail;
 pub mod doctor;
 pub mod export;
@@ -9,6 +10,7 @@ pub mod facts;
 pub mod forget;
 pub mod handoff;
 pub mod history;
+pub mod live;
 mod outcome;
 pub mod overview;
 mod prepare;

@@ -7,6 +7,8 @@ use crate::memory::{Plan, Verb};
 use crate::model::{ItemId, Kind};
 use crate::store::Route;
 
+const IN_THE_SESSION: &str = ", in the running session";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub verb: Verb,
@@ -52,6 +54,23 @@ impl Outcome {
         }
     }
 
+    /// For a copy that was written because the running session had to stay as it is, for `reason`.
+    pub fn left_alone(self, reason: Option<String>) -> Self {
+        let reason = reason.map(|reason| format!("the running session was left alone, because {reason}"));
+        let notes: Vec<String> = self.note.iter().cloned().chain(reason).collect();
+        Self { note: (!notes.is_empty()).then(|| notes.join("; ")), ..self }
+    }
+
+    /// The one line that the client shows of it.
+    pub fn notice(&self, automatic: bool) -> String {
+        let sentence = self.describe().replace(IN_THE_SESSION, if automatic { ", by the autopilot" } else { "" });
+        match (self.route, self.verb) {
+            (Route::Live, Verb::Evict | Verb::Compact) => format!("{sentence} /unevict takes it back."),
+            (Route::Copy, _) => format!("{sentence} Go on with: /resume {}", self.session),
+            _ => sentence,
+        }
+    }
+
     /// One sentence that says what happened. It leaves out `resume`.
     pub fn describe(&self) -> String {
         let (verb, done) = match self.verb {
@@ -64,11 +83,9 @@ impl Outcome {
         let sentence = match self.route {
             Route::None if self.items.is_empty() => format!("Nothing to {}", self.verb),
             Route::None => format!("Would {verb} {change}"),
-            Route::Queued if self.items.is_empty() => {
-                format!("Waiting for the turn to end, to {}", self.verb)
-            }
-            Route::Queued => format!("Waiting for the turn to end, to {verb} {change}"),
-            Route::Live => format!("{done} {change}, in the running session"),
+            Route::Queued if self.items.is_empty() => format!("Waiting to {}", self.verb),
+            Route::Queued => format!("Waiting to {verb} {change}"),
+            Route::Live => format!("{done} {change}{IN_THE_SESSION}"),
             Route::Copy => format!("{done} {change}, written to the copy {}", format::short_id(&self.session)),
         };
         self.note.as_ref().map_or_else(|| format!("{sentence}."), |note| format!("{sentence}; {note}."))

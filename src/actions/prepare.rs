@@ -46,7 +46,7 @@ fn plan(app: &App, session: &Session, action: &Action, assume_summary: bool) -> 
     match action {
         Action::Evict { keep } => {
             let selection = Selection::AllBut(keep.unwrap_or(app.config.evict.keep_tokens));
-            Ok(memory::evict(conversation, selection, &app.store.pins()?))
+            Ok(memory::evict(conversation, selection, &pins(app, session)?))
         }
         Action::EvictItems(ids) => evict_items(app, session, ids),
         Action::Compact(strategy) => compact(app, session, *strategy, assume_summary),
@@ -58,7 +58,7 @@ fn plan(app: &App, session: &Session, action: &Action, assume_summary: bool) -> 
 }
 
 fn evict_items(app: &App, session: &Session, ids: &[ItemId]) -> Result<Plan> {
-    let (conversation, pins) = (&session.conversation, app.store.pins()?);
+    let (conversation, pins) = (&session.conversation, pins(app, session)?);
     let known: std::collections::HashSet<ItemId> = conversation.items.iter().map(|item| item.id).collect();
     if let Some(id) = ids.iter().find(|id| !known.contains(id)) {
         bail!("this session has no item {id}; `throughline-top inspect` lists its items");
@@ -95,7 +95,7 @@ fn compact(app: &App, session: &Session, mut strategy: Strategy, assume_summary:
     if strategy == Strategy::Hybrid {
         layers.relevant = relevant::old_turns(app, session, &mut history, &layers)?;
     }
-    Ok(Plan { note, ..memory::compact(&session.conversation, &layers, history.turns, &app.store.pins()?) })
+    Ok(Plan { note, ..memory::compact(&session.conversation, &layers, history.turns, &pins(app, session)?) })
 }
 
 /// Past that point the next prompt would set off the client's lossy summary.
@@ -108,4 +108,9 @@ fn within_window(app: &App, session: &Session, plan: Plan) -> Result<Plan> {
         format::tokens(limit)
     );
     Ok(plan)
+}
+
+/// What must stay exactly as it is.
+fn pins(app: &App, session: &Session) -> Result<std::collections::HashSet<ItemId>> {
+    Ok(app.store.pins()?.union(&session.bound).copied().collect())
 }

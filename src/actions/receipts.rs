@@ -6,8 +6,8 @@ use super::history::History;
 use crate::app::App;
 use crate::context::MarkKind;
 use crate::memory::Plan;
-use crate::model::ContextId;
 use crate::model::clock::{self, MINUTE};
+use crate::model::{ContextId, Millis};
 use crate::session::Session;
 use crate::store::{Link, LinkKind, Receipt, ReceiptState, Route};
 
@@ -44,22 +44,27 @@ pub fn record(
         app.store.save_items(session.owner(), plan.leaving.iter().chain(&plan.snapshot))?;
         app.store.save_turns(session.owner(), &plan.turns)?;
         if let Some(copy) = copy {
-            // The client deletes the original in time, and the copy must still know its turns.
-            if plan.turns.is_empty() {
-                app.store.save_turns(session.owner(), &History::of(app, session)?.turns)?;
-            }
-            app.store.add_link(&Link {
-                child: copy.to_owned(),
-                parent: session.id.clone(),
-                kind: LinkKind::Copy,
-                time: receipt.time,
-                parent_bytes: session.bytes_read(),
-                turns_before: conversation.turn_count(),
-            })?;
+            link_copy(app, session, copy, receipt.time, plan.turns.is_empty())?;
         }
         app.store.add_receipt(&receipt)
     })?;
     Ok(receipt)
+}
+
+/// Call it inside a transaction. The client deletes the original in time, and the copy must still know its turns:
+/// `saves_turns` unless they have just been stored.
+pub(super) fn link_copy(app: &App, session: &Session, copy: &str, time: Millis, saves_turns: bool) -> Result<()> {
+    if saves_turns {
+        app.store.save_turns(session.owner(), &History::of(app, session)?.turns)?;
+    }
+    app.store.add_link(&Link {
+        child: copy.to_owned(),
+        parent: session.id.clone(),
+        kind: LinkKind::Copy,
+        time,
+        parent_bytes: session.bytes_read(),
+        turns_before: session.conversation.turn_count(),
+    })
 }
 
 /// The receipts of a session and of those that it is a copy of, oldest first, brought in line with the

@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
 use super::history::History;
 use crate::app::App;
-use crate::claude::model::{self, Answer};
+use crate::claude::model::{self, Answer, Job};
 use crate::config::Summaries;
 use crate::memory::{Author, PastTurn, Strategy, prompts};
 use crate::model::ItemId;
@@ -23,21 +22,8 @@ const FAILURES_AN_HOUR: u64 = 3;
 const LINE_TIMEOUT: Duration = Duration::from_secs(30);
 const ROLLING_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// One call to the summary model.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Job {
-    pub id: ItemId,
-    pub system: String,
-    pub prompt: String,
-    pub max_tokens: u32,
-    pub timeout_ms: u64,
-}
-
-impl Job {
-    fn new(id: ItemId, prompt: String, max_tokens: u32, timeout: Duration) -> Self {
-        Self { id, system: prompts::SYSTEM.to_owned(), prompt, max_tokens, timeout_ms: timeout.as_millis() as u64 }
-    }
+fn job(id: ItemId, prompt: String, max_tokens: u32, timeout: Duration) -> Job {
+    Job { id, system: prompts::SYSTEM.to_owned(), prompt, max_tokens, timeout_ms: timeout.as_millis() as u64 }
 }
 
 /// Whether [`next_job`] could have one. Cheap: it loads no conversation.
@@ -67,7 +53,7 @@ pub fn next_job(app: &App, session: &Session) -> Result<Option<Job>> {
     };
     let Some(turn) = history.load(app, |turn| turn.number == number)?.pop() else { return Ok(None) };
     let claimed = app.store.claim_summary(&session.id, &turn, false, clock::now())?;
-    Ok(claimed.then(|| Job::new(turn.key, prompts::for_line(&turn), 200, LINE_TIMEOUT)))
+    Ok(claimed.then(|| job(turn.key, prompts::for_line(&turn), 200, LINE_TIMEOUT)))
 }
 
 /// Keeps the line and the facts in the answer to job `id`. A failed job needs no call: its turn keeps the
@@ -123,7 +109,7 @@ pub fn roll(app: &App, session: &Session, strategy: Strategy) -> Result<Option<S
 
     let ask = |prompt: String| -> Result<Result<String>> {
         app.store.claim_summary(&session.id, last, true, clock::now())?;
-        let answer = model::ask(app, &session.file.root, &Job::new(last.key, prompt, 1_000, ROLLING_TIMEOUT));
+        let answer = model::ask(app, &session.file.root, &job(last.key, prompt, 1_000, ROLLING_TIMEOUT));
         app.store.finish_summary(last.key, true, None, answer.as_ref().map_or(0.0, |answer| answer.cost_usd))?;
         Ok(answer.map(|answer| answer.text))
     };

@@ -1,47 +1,93 @@
-//! The copy route: a plan written as a new session beside the original, which stays untouched.
+//! A conversation written as a new session beside the original, which stays untouched.
 
+use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::io::BufWriter;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use uuid::Uuid;
 
-use crate::actions::{self, Outcome};
+use super::state;
 use crate::app::App;
-use crate::memory::Plan;
+use crate::context::{Conversation, Item};
+use crate::model::{ItemId, Millis};
 use crate::session::Session;
-use crate::store::Route;
-use crate::transcript::write_copy;
+use crate::transcript::{NewTranscript, Piece};
 
 const DRAFT_PREFIX: &str = ".throughline-draft-";
 const DRAFT_LIFETIME: Duration = Duration::from_secs(600);
 
-/// The outcome names the new session. The copy appears whole or not at all, and only once the store
-/// holds all that it lacks.
-pub fn write(app: &App, session: &Session, plan: &Plan, route: Route, automatic: bool) -> Result<Outcome> {
-    let id = Uuid::new_v4().to_string();
-    let receipt = actions::record(app, session, plan, route, Some(&id), automatic)?;
-    let path = session.file.path.with_file_name(format!("{id}.jsonl"));
+/// Writes `pieces` as the session `id`. It appears whole, with all that the client keeps beside it, or not at all.
+pub fn write(app: &App, session: &Session, pieces: &[Piece], id: &str, time: Millis) -> Result<()> {
+    let path = path_of(&session.file.path, id);
+    let title = app.store.file(&session.file.path)?.map(|(indexed, _)| indexed.digest.title);
+    let transcript = NewTranscript {
+        original: &session.file.path,
+        end: session.bytes_read(),
+        pieces,
+        session: id,
+        time,
+        typed_as: typed_as(&session.conversation, pieces),
+        title: title.as_deref().unwrap_or_default(),
+        version: app.store.lineage(&session.id)?.copy_links().len() + 2,
+    };
     let write = || -> Result<()> {
         let folder = path.parent().context("the transcript has no folder")?;
         remove_abandoned_drafts(folder);
         let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder)?;
-        write_copy(
-            &session.file.path,
-            session.bytes_read(),
-            &plan.pieces,
-            &id,
-            receipt.time,
-            BufWriter::new(draft.as_file()),
-        )?;
+        transcript.write(BufWriter::new(draft.as_file()))?;
         draft.as_file().sync_all()?;
+        state::bring_along(&session.file, &session.id, id)?;
         Ok(draft.persist_noclobber(&path).map(drop)?)
     };
-    let written = write().with_context(|| format!("cannot write the copy {}", path.display()));
-    let settled = app.store.settle_receipt(receipt.id, written.is_ok());
-    written.and(settled)?;
-    Ok(Outcome { resume: Some(resume_command(&session.folder, &id)), ..Outcome::new(plan, route, &id) })
+    write()
+        .inspect_err(|_| state::remove(&session.file, id))
+        .with_context(|| format!("cannot write the copy {}", path.display()))
+}
+
+/// Takes back a copy of `original` that no client has opened.
+pub fn discard(original: &crate::transcript::TranscriptFile, id: &str) -> Result<()> {
+    fs::remove_file(path_of(&original.path, id))?;
+    state::remove(original, id);
+    Ok(())
+}
+
+fn path_of(original: &Path, id: &str) -> PathBuf {
+    original.with_file_name(format!("{id}.jsonl"))
+}
+
+/// By place in `pieces`, the id of the row in which each prompt was typed. A rewrite in place gives every
+/// row a new one, and a prompt that comes back from the store has none.
+fn typed_as(conversation: &Conversation, pieces: &[Piece]) -> HashMap<usize, String> {
+    let mut by_id: HashMap<ItemId, &str> = HashMap::new();
+    let mut by_row: HashMap<&str, &str> = HashMap::new();
+    let mut by_text: HashMap<&str, Vec<&str>> = HashMap::new();
+    for item in conversation.items.iter().filter(|item| item.block.kind.opens_turn()) {
+        let Some(uuid) = row_id(item) else { continue };
+        let first = *by_id.entry(item.id).or_insert(uuid);
+        by_row.entry(uuid).or_insert(first);
+        if first == uuid && conversation.turn(item.turn).is_none_or(|turn| !turn.rewound) {
+            by_text.entry(item.block.text()).or_default().push(uuid);
+        }
+    }
+
+    let prompts = || pieces.iter().enumerate().filter(|(_, piece)| piece.block.kind.opens_turn());
+    let mut typed_as = HashMap::new();
+    let mut taken = HashSet::new();
+    for (place, piece) in prompts() {
+        let first = piece.row.as_ref().and_then(|row| by_row.get(row.uuid.as_deref()?));
+        typed_as.extend(first.filter(|first| taken.insert(**first)).map(|first| (place, (*first).to_owned())));
+    }
+    for (place, piece) in prompts().filter(|(_, piece)| piece.row.is_none()) {
+        let mut candidates = by_text.get(piece.block.text()).into_iter().flatten();
+        typed_as.extend(candidates.find(|uuid| taken.insert(**uuid)).map(|uuid| (place, (*uuid).to_owned())));
+    }
+    typed_as
+}
+
+fn row_id(item: &Item) -> Option<&str> {
+    item.row.as_ref()?.uuid.as_deref()
 }
 
 /// A killed process leaves its draft behind.
@@ -49,7 +95,7 @@ fn remove_abandoned_drafts(folder: &Path) {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)) {
         if super::age(&draft.path()) > Some(DRAFT_LIFETIME) {
-            let _ = std::fs::remove_file(draft.path());
+            super::remove(&draft.path());
         }
     }
 }

@@ -3,17 +3,29 @@
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wait_timeout::ChildExt;
 
-use crate::actions::summaries::Job;
 use crate::app::App;
-use crate::model::one_line;
+use crate::model::{ItemId, one_line};
 
-/// Set in the environment of our own calls, so that our hooks and mod ignore them.
+/// Set in the environment of our own calls, so that our hooks and plugin ignore them.
 pub const OWN_CALL: &str = "THROUGHLINE_TOP_SUMMARY";
+
+/// One call to the summary model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Job {
+    pub id: ItemId,
+    pub system: String,
+    pub prompt: String,
+    pub max_tokens: u32,
+    pub timeout_ms: u64,
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Answer {
@@ -47,13 +59,9 @@ pub fn ask(app: &App, root: &Path, job: &Job) -> Result<Answer> {
         command.env("CLAUDE_CONFIG_DIR", root);
     }
     let mut child = command.spawn().context("cannot run `claude`")?;
-    let started = Instant::now();
-    while child.try_wait()?.is_none() {
-        if started.elapsed() > Duration::from_millis(job.timeout_ms) {
-            child.kill().and_then(|()| child.wait())?;
-            bail!("`claude -p` gave no answer in {} s", job.timeout_ms / 1000);
-        }
-        std::thread::sleep(Duration::from_millis(20));
+    if child.wait_timeout(Duration::from_millis(job.timeout_ms))?.is_none() {
+        child.kill().and_then(|()| child.wait())?;
+        bail!("`claude -p` gave no answer in {} s", job.timeout_ms / 1000);
     }
     let mut printed = Vec::new();
     output.rewind().and_then(|()| output.read_to_end(&mut printed))?;

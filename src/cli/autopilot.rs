@@ -4,8 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Global;
-use crate::actions::{autopilot, spending};
-use crate::claude::live;
+use crate::actions::{autopilot, live, spending};
 use crate::spend::Saving;
 use crate::{format, session};
 

@@ -6,7 +6,10 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::Global;
+use crate::app::App;
 use crate::claude::install::{self, Integration, Options};
+use crate::claude::refusal::Refusal;
+use crate::store::FILE_NAME;
 
 /// Add the plugin to Claude Code, so that a running session can be shrunk in place
 #[derive(clap::Args)]
@@ -18,7 +21,7 @@ pub struct Install {
     /// Also show our bar as Claude Code's status line, unless you have one
     #[arg(long)]
     statusline: bool,
-    /// Use settings hooks even though the client has mods, as where a policy turns mods off
+    /// Use settings hooks even though the client is new enough, as where a policy keeps plugins from running code
     #[arg(long)]
     hooks: bool,
 }
@@ -40,7 +43,11 @@ impl Install {
         let root =
             setup.paths.main_claude_dir().context("there is no Claude Code folder; name one with --claude-dir")?;
         let options = Options { integration: self.hooks.then_some(Integration::Hooks), statusline: self.statusline };
-        global.print(&install::install(&setup.paths, root, options)?, |installed| installed.describe(&setup))
+        let installed = install::install(&setup.paths, root, options)?;
+        if setup.paths.data_dir.join(FILE_NAME).exists() {
+            Refusal::set_summary_ran(&App::open(setup.clone())?, root, false)?;
+        }
+        global.print(&installed, |installed| installed.describe(&setup))
     }
 }
 

@@ -15,6 +15,9 @@ use crate::store::Route;
 struct Target {
     /// A session id, or a unique prefix of one
     session: String,
+    /// Act on this running subagent's context instead; an id as `inspect` lists it, or a unique prefix
+    #[arg(long, value_name = "ID")]
+    agent: Option<String>,
     /// Show what would happen, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -98,7 +101,11 @@ impl Restore {
 
 impl Target {
     fn run(&self, global: &Global, app: &App, action: &Action) -> Result<()> {
-        let session = Session::load(app, &actions::target(app, session::find(app, &self.session)?)?)?;
+        let mut indexed = actions::target(app, session::find(app, &self.session)?)?;
+        if let Some(prefix) = &self.agent {
+            indexed = session::subagent(app, &indexed, prefix)?;
+        }
+        let session = Session::load(app, &indexed)?;
         output::warn_of_bad_lines(&session);
         let outcome = match self.dry_run {
             true => Outcome::new(&actions::preview(app, &session, action)?, Route::None, &session.id),

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::actions::live::{self, Queued};
 use crate::actions::{autopilot, handoff, spending};
 use crate::app::App;
-use crate::claude::live::{self, Queued};
 use crate::context::Conversation;
 use crate::format;
 use crate::model::clock::{HOUR, MINUTE};
@@ -86,7 +86,7 @@ impl Row {
             unused_copy: copy.map(|copy| copy.session).filter(|copy| copy != id),
             autopilot: is_running && autopilot::is_on(app, id)?,
             hands_off: is_main && handoff::armed(app, summary.project())?.as_deref() == Some(id),
-            queued: if is_running && !lacks_plugin { live::queued(app, id) } else { None },
+            queued: if is_running && !lacks_plugin { live::queued(app, &indexed.context()) } else { None },
             summary,
         })
     }

@@ -11,7 +11,7 @@ use super::history::Wake;
 use super::live::Message;
 use super::tell;
 use crate::app::Paths;
-use crate::claude::live::Mailbox;
+use crate::claude::mailbox::Mailbox;
 use crate::transcript::TranscriptFile;
 
 pub(super) struct Watches {

@@ -122,6 +122,15 @@ pub fn subagents(app: &App, session: &IndexedFile) -> Result<Vec<IndexedFile>> {
     known_subagents(app, &session.session)
 }
 
+/// The one subagent of `session` whose id starts with `prefix`.
+pub fn subagent(app: &App, session: &IndexedFile, prefix: &str) -> Result<IndexedFile> {
+    let stem = format!("agent-{}", prefix.trim_start_matches("agent-"));
+    let mut agents = subagents(app, session)?;
+    agents.retain(|agent| agent.file.agent.as_ref().is_some_and(|own| own.starts_with(&stem)));
+    anyhow::ensure!(agents.len() == 1, "\"{prefix}\" matches {} of this session's subagents", agents.len());
+    Ok(agents.remove(0))
+}
+
 /// Those of a session and of the originals that it is a copy of, as the index has them.
 pub fn known_subagents(app: &App, session: &str) -> Result<Vec<IndexedFile>> {
     let sessions = app.store.lineage(session)?.session_and_originals();

@@ -1,11 +1,13 @@
 //! A session with its whole conversation.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 
 use super::{find_exact, fork, instructions};
 use crate::app::App;
 use crate::context::{Conversation, Feed};
-use crate::model::ContextId;
+use crate::model::{ContextId, ItemId};
 use crate::store::{IndexedFile, Lineage, Link, LinkKind, Owner};
 use crate::transcript::{Cursor, Entry, TranscriptFile, read_entries};
 
@@ -18,6 +20,8 @@ pub struct Session {
     pub folder: String,
     pub file: TranscriptFile,
     pub conversation: Conversation,
+    /// Items that the running client can only keep as they are, such as an image typed in mid-turn.
+    pub bound: HashSet<ItemId>,
     cursor: Cursor,
     /// Rows that were named as parents but not yet written.
     awaited: Vec<String>,
@@ -33,12 +37,12 @@ impl Session {
     /// keep their numbers, and items their measured sizes.
     pub fn load(app: &App, indexed: &IndexedFile) -> Result<Self> {
         let lineage = app.store.lineage_of(&indexed.context())?;
-        let session = Self::load_along(app, indexed, &lineage)?;
+        let session = Self::load_along(app, indexed, &lineage, u64::MAX)?;
         if lineage.origin().is_some() || indexed.context().is_subagent() {
             return Ok(session);
         }
         match fork::link_to_origin(app, &session) {
-            Ok(true) => Self::load_along(app, indexed, &app.store.lineage(&session.id)?),
+            Ok(true) => Self::load_along(app, indexed, &app.store.lineage(&session.id)?, u64::MAX),
             Ok(false) => Ok(session),
             Err(error) => {
                 tracing::warn!(%error, "cannot link a fork to its origin");
@@ -47,7 +51,12 @@ impl Session {
         }
     }
 
-    fn load_along(app: &App, indexed: &IndexedFile, lineage: &Lineage) -> Result<Self> {
+    /// As it was when its transcript had the length `end`.
+    pub fn load_until(app: &App, indexed: &IndexedFile, end: u64) -> Result<Self> {
+        Self::load_along(app, indexed, &app.store.lineage_of(&indexed.context())?, end)
+    }
+
+    fn load_along(app: &App, indexed: &IndexedFile, lineage: &Lineage, end: u64) -> Result<Self> {
         let mut originals = Vec::new();
         for link in lineage.conversation_links() {
             match find_exact(app, &link.parent)?.filter(|parent| parent.digest.cursor.offset >= link.parent_bytes) {
@@ -72,27 +81,28 @@ impl Session {
             cross(&mut conversation, Some(link));
         }
         conversation.begin_file(None);
-        Self::read_after(indexed, conversation)
+        Self::read_after(indexed, conversation, end)
     }
 
     /// The file by itself, for work on many sessions at once: it needs no store.
     pub fn load_alone(indexed: &IndexedFile) -> Result<Self> {
         let mut conversation = Conversation::default();
         conversation.expect_instructions(instructions::on_disk(indexed));
-        Self::read_after(indexed, conversation)
+        Self::read_after(indexed, conversation, u64::MAX)
     }
 
-    fn read_after(indexed: &IndexedFile, conversation: Conversation) -> Result<Self> {
+    fn read_after(indexed: &IndexedFile, conversation: Conversation, end: u64) -> Result<Self> {
         let mut session = Self {
             id: indexed.session.clone(),
             project: indexed.digest.project.clone().unwrap_or_default(),
             folder: indexed.digest.folder.clone().unwrap_or_default(),
             file: indexed.file.clone(),
             conversation,
+            bound: HashSet::new(),
             cursor: Cursor::default(),
             awaited: Vec::new(),
         };
-        session.read_on()?;
+        session.read_on(end)?;
         Ok(session)
     }
 
@@ -100,17 +110,17 @@ impl Session {
     pub fn update(&mut self, app: &App, indexed: &IndexedFile) -> Result<()> {
         let has_moved =
             self.file != indexed.file || indexed.digest.folder.as_ref().is_some_and(|folder| *folder != self.folder);
-        if has_moved || !self.read_on()? {
+        if has_moved || !self.read_on(u64::MAX)? {
             *self = Self::load(app, indexed)?;
         }
         Ok(())
     }
 
     /// Returns false if what was read before no longer holds.
-    fn read_on(&mut self) -> Result<bool> {
+    fn read_on(&mut self, end: u64) -> Result<bool> {
         let mut feed = Feed::new(&mut self.conversation);
         let mut in_order = true;
-        let same_file = read(&self.file, &mut self.cursor, u64::MAX, |entry| {
+        let same_file = read(&self.file, &mut self.cursor, end, |entry| {
             in_order &= entry.uuid.as_ref().is_none_or(|uuid| !self.awaited.contains(uuid));
             feed.push(entry);
         });

@@ -10,7 +10,7 @@ mod summary;
 
 pub use find::{
     by_prefix, current, find, find_exact, find_id, find_known, known_subagents, newest_copy, newest_in, project_at,
-    project_here, subagents,
+    project_here, subagent, subagents,
 };
 pub use list::{list, matches, recent};
 pub use loaded::Session;

@@ -1,84 +1,154 @@
 //! Writing a conversation as a new transcript that the client can resume.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 
-use chrono::{DateTime, SecondsFormat};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use uuid::Uuid;
 
-use super::Piece;
 use super::entry::to_entry;
+use super::fields::Fields;
 use super::lines::{Cursor, Tail, to_json_text};
+use super::title::Title;
 use super::wire::Record;
-use super::{Body, Role, Thread, carry};
-use crate::model::{Block, Kind, Millis};
+use super::{Body, Piece, Role, Thread};
+use crate::model::Millis;
 
-type Fields = Map<String, Value>;
-
-/// Records that repeat message text, or that only make sense in the original file.
-fn is_left_behind(record: &Record) -> bool {
-    record.is_sidechain.0
-        || matches!(
-            record.kind.or_empty(),
-            "api-request" | "api-request-blob" | "progress" | "queue-operation" | "last-prompt"
-        )
+/// A transcript to be written.
+pub struct NewTranscript<'a> {
+    pub original: &'a Path,
+    /// How much of the original it is made from.
+    pub end: u64,
+    pub pieces: &'a [Piece],
+    pub session: &'a str,
+    pub time: Millis,
+    /// By place in `pieces`, the id that a prompt had when it was typed. The client keeps the state of the
+    /// files under that id, and `/rewind` restores no code for any other.
+    pub typed_as: HashMap<usize, String>,
+    /// The title, where the original has no record of one.
+    pub title: &'a str,
+    /// Tells it from the other copies in the client's list. The original is the first.
+    pub version: usize,
 }
 
-/// Writes `pieces` as session `session`, keeping every record of `original` up to `end` that is not a
-/// message: the client needs its state records to resume.
-pub fn write_copy(
-    original: &Path,
-    end: u64,
-    pieces: &[Piece],
-    session: &str,
-    now: Millis,
-    out: impl Write,
-) -> io::Result<()> {
-    let mut rows: HashMap<u64, Option<Fields>> =
-        pieces.iter().filter_map(|piece| Some((piece.row.as_ref()?.offset, None))).collect();
-    let mut state: Vec<(u64, Fields)> = Vec::new();
-    let mut common = Fields::new();
-    Tail::open(original, Cursor::default())?.read(end, |offset, line| {
-        let text = to_json_text(line);
-        let Ok(record) = serde_json::from_str::<Record>(&text) else { return false };
-        let fields = || serde_json::from_str::<Fields>(&text).ok();
-        for (key, value) in [("cwd", &record.cwd), ("version", &record.version)] {
-            common.extend(value.get().map(|value| (key.to_owned(), value.into())));
+/// Where a row stands: in an earlier transcript or else in the original, and at which offset.
+type Place = (Option<Arc<Path>>, u64);
+
+/// What a copy takes from its original.
+#[derive(Default)]
+struct Source {
+    rows: HashMap<Place, Fields>,
+    /// The records that are no messages, with their offsets. The client needs them to resume.
+    state: Vec<(u64, Fields)>,
+    /// The folder that the session began in, which the model's own `cd` does not change.
+    folder: Option<String>,
+    client_version: Option<String>,
+    title: Title,
+}
+
+impl NewTranscript<'_> {
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        let mut source = self.read_original()?;
+        let mut chain = Chain { out, session: self.session, parent: Value::Null, first_folder: source.folder.clone() };
+        let mut state = std::mem::take(&mut source.state).into_iter().peekable();
+        let mut response = Uuid::new_v4();
+        let mut place = 0;
+        for run in Piece::rows(self.pieces) {
+            let offset = run[0].row.as_ref().filter(|row| row.file.is_none()).map_or(0, |row| row.offset);
+            while let Some((_, record)) = state.next_if(|(earlier, _)| *earlier < offset) {
+                chain.write(record)?;
+            }
+            if !run[0].block.kind.is_assistants() {
+                response = Uuid::new_v4();
+            }
+            let mut record = source.record_for(run, response, self.time);
+            if let Some(uuid) = (place..place + run.len()).find_map(|place| self.typed_as.get(&place)) {
+                record.set("uuid", uuid);
+            }
+            chain.write(record)?;
+            place += run.len();
         }
-        if let Some(row) = rows.get_mut(&offset) {
-            *row = fields();
-        } else if !is_left_behind(&record) {
-            match to_entry(&record, Thread::Main, offset).map(|entry| entry.body) {
-                Some(Body::Boundary(_)) => state.retain(|(_, fields)| !fields.contains_key("uuid")),
-                Some(Body::Message(_) | Body::Microcompaction(_)) => {}
-                _ => state.extend(fields().map(|fields| (offset, fields))),
+        state.try_for_each(|(_, record)| chain.write(record))?;
+        chain.write(source.title.record(self.title, self.version))?;
+        chain.out.flush()
+    }
+
+    fn read_original(&self) -> io::Result<Source> {
+        let rows = self.pieces.iter().filter_map(|piece| piece.row.as_ref());
+        let wanted: HashSet<Place> = rows.map(|row| (row.file.clone(), row.offset)).collect();
+        let mut source = Source::default();
+        Tail::open(self.original, Cursor::default())?.read(self.end, |offset, line| {
+            let text = to_json_text(line);
+            let Ok(record) = serde_json::from_str::<Record>(&text) else { return false };
+            source.folder = source.folder.take().or_else(|| record.cwd.owned());
+            source.client_version = record.version.owned().or(source.client_version.take());
+            if wanted.contains(&(None, offset)) {
+                source.rows.extend(Fields::parse(&text).map(|fields| ((None, offset), fields)));
+            } else if !source.title.take_from(&record) {
+                source.keep_if_state(&record, &text, offset);
+            }
+            true
+        })?;
+        source.drop_repeated_state();
+        for file in wanted.iter().filter_map(|(file, _)| file.as_ref()).collect::<HashSet<_>>() {
+            Tail::open(file, Cursor::default())?.read(u64::MAX, |offset, line| {
+                let place = (Some(file.clone()), offset);
+                if wanted.contains(&place) {
+                    source.rows.extend(Fields::parse(&to_json_text(line)).map(|fields| (place, fields)));
+                }
+                true
+            })?;
+        }
+        Ok(source)
+    }
+}
+
+impl Source {
+    fn keep_if_state(&mut self, record: &Record, text: &str, offset: u64) {
+        if is_left_behind(record) {
+            return;
+        }
+        match to_entry(record, Thread::Main, offset).map(|entry| entry.body) {
+            Some(Body::Boundary(_)) => self.state.retain(|(_, fields)| !fields.has("uuid")),
+            Some(Body::Message(_) | Body::Microcompaction(_)) => {}
+            _ => self.state.extend(Fields::parse(text).map(|fields| (offset, fields))),
+        }
+    }
+
+    /// The client writes its modes again every few rows, and they would pile up along a line of copies.
+    fn drop_repeated_state(&mut self) {
+        let mut later = HashSet::new();
+        self.state.reverse();
+        self.state.retain(|(_, fields)| fields.has("uuid") || later.insert(fields.to_string()));
+        self.state.reverse();
+    }
+
+    fn record_for(&mut self, run: &[Piece], response: Uuid, time: Millis) -> Fields {
+        let own =
+            run[0].row.as_ref().and_then(|row| Some((row.role, self.rows.remove(&(row.file.clone(), row.offset))?)));
+        match own {
+            Some((_, record)) if Piece::is_intact(run) => record,
+            Some((Role::User | Role::Assistant, record)) => record.with_content(run),
+            _ => {
+                let mut record = Fields::message(run[0].block.kind, response, time);
+                for (key, value) in [("cwd", &self.folder), ("version", &self.client_version)] {
+                    value.iter().for_each(|value| record.set(key, value));
+                }
+                record.with_content(run)
             }
         }
-        true
-    })?;
-
-    let mut writer = Chain { out, session, parent: Value::Null };
-    let mut state = state.into_iter().peekable();
-    let mut new_response = Uuid::new_v4();
-    for run in Piece::rows(pieces) {
-        let row = run[0].row.as_ref();
-        while let Some((_, fields)) = state.next_if(|(offset, _)| row.is_some_and(|row| *offset < row.offset)) {
-            writer.write(fields)?;
-        }
-        if !run[0].block.kind.is_assistants() {
-            new_response = Uuid::new_v4();
-        }
-        let record = match row.and_then(|row| Some((row, rows.remove(&row.offset)??))) {
-            Some((_, fields)) if Piece::is_intact(run) => fields,
-            Some((row, fields)) if row.role != Role::Attachment => with_content(fields, run),
-            _ => with_content(new_record(run[0].block.kind, &common, new_response, now), run),
-        };
-        writer.write(record)?;
     }
-    state.try_for_each(|(_, fields)| writer.write(fields))?;
-    writer.out.flush()
+}
+
+/// Messages, records that repeat their text, and those that make sense only in the original file.
+fn is_left_behind(record: &Record) -> bool {
+    match record.kind.or_empty() {
+        "user" | "api-request" | "api-request-blob" | "progress" | "queue-operation" | "last-prompt" => true,
+        "assistant" => !record.is_api_error_message.0,
+        _ => record.is_sidechain.0,
+    }
 }
 
 /// Links the records that it writes into one unbranched chain.
@@ -86,80 +156,25 @@ struct Chain<'a, W> {
     out: W,
     session: &'a str,
     parent: Value,
+    /// For the first record that names a folder, since that one decides the project.
+    first_folder: Option<String>,
 }
 
 impl<W: Write> Chain<'_, W> {
     fn write(&mut self, mut record: Fields) -> io::Result<()> {
-        if let Some(uuid) = record.get("uuid").cloned() {
-            record.insert("parentUuid".into(), std::mem::replace(&mut self.parent, uuid));
-            record.insert("sessionId".into(), self.session.into());
+        if let Some(uuid) = record.get::<Value>("uuid") {
+            record.set("parentUuid", std::mem::replace(&mut self.parent, uuid));
+            record.set("sessionId", self.session);
         }
         for key in ["sessionId", "session_id"] {
-            record.entry(key).and_modify(|id| *id = self.session.into());
+            if record.has(key) {
+                record.set(key, self.session);
+            }
         }
-        // With its old usage the client would believe the copy full, and usage tools would count it twice.
-        if let Some(usage) = record.get_mut("message").and_then(|message| message.get_mut("usage")) {
-            *usage = zero_usage();
-            record.shift_remove("requestId");
+        if let Some(folder) = self.first_folder.take_if(|_| record.has("cwd")) {
+            record.set("cwd", folder);
         }
-        serde_json::to_writer(&mut self.out, &record)?;
-        self.out.write_all(b"\n")
-    }
-}
-
-fn zero_usage() -> Value {
-    json!({"input_tokens": 0, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0, "output_tokens": 0})
-}
-
-fn new_record(kind: Kind, common: &Fields, response: Uuid, now: Millis) -> Fields {
-    let message = if kind.is_assistants() {
-        json!({"id": response.to_string(), "type": "message", "role": "assistant", "model": "<synthetic>",
-               "stop_reason": "end_turn", "usage": zero_usage()})
-    } else {
-        json!({"role": "user"})
-    };
-    let time = DateTime::from_timestamp_millis(now).unwrap_or_default().to_rfc3339_opts(SecondsFormat::Millis, true);
-    let mut record = common.clone();
-    record.extend([
-        ("type".to_owned(), message["role"].clone()),
-        ("isSidechain".to_owned(), false.into()),
-        ("message".to_owned(), message),
-        ("uuid".to_owned(), Uuid::new_v4().to_string().into()),
-        ("timestamp".to_owned(), time.into()),
-    ]);
-    record
-}
-
-fn with_content(mut record: Fields, run: &[Piece]) -> Fields {
-    record.shift_remove("toolUseResult");
-    if let Some(Value::Object(message)) = record.get_mut("message") {
-        message.insert("content".into(), run.iter().map(|piece| api_block(&piece.block)).collect());
-    }
-    record
-}
-
-fn api_block(block: &Block) -> Value {
-    let exact = block.content.exact.as_deref().and_then(|json| serde_json::from_str::<Value>(json).ok());
-    match (block.kind, &block.tool) {
-        (Kind::ToolInput, Some(tool)) => {
-            let input: Value = serde_json::from_str(block.text()).unwrap_or_else(|_| json!({"input": block.text()}));
-            json!({"type": "tool_use", "id": tool.use_id, "name": tool.name, "input": input})
-        }
-        (Kind::ToolResult, Some(tool)) => {
-            let content = exact.unwrap_or_else(|| block.text().into());
-            json!({"type": "tool_result", "tool_use_id": tool.use_id, "content": content, "is_error": tool.is_error})
-        }
-        _ => exact.unwrap_or_else(|| json!({"type": "text", "text": block.row_text()})),
-    }
-}
-
-impl Block {
-    /// The text that stands for this block in a row that we build, such that it reads back as its kind.
-    pub fn row_text(&self) -> String {
-        match self.kind {
-            Kind::Prompt | Kind::Command | Kind::Reply => self.text().to_owned(),
-            Kind::Memory if self.text().starts_with("<throughline-memory>") => self.text().to_owned(),
-            _ => carry(self),
-        }
+        record.clear_usage();
+        writeln!(self.out, "{record}")
     }
 }

@@ -248,7 +248,8 @@ impl Digest {
 
     fn offer_title(&mut self, source: TitleSource, title: &str) {
         if source >= self.title_source && !title.trim().is_empty() {
-            (self.title, self.title_source) = (crate::model::one_line(title, 120), source);
+            (self.title, self.title_source) =
+                (crate::model::one_line(super::title::without_version(title), 120), source);
         }
     }
 }

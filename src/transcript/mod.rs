@@ -11,6 +11,7 @@ mod copy;
 mod digest;
 mod discovery;
 mod entry;
+mod fields;
 mod image;
 mod lenient;
 mod lines;
@@ -23,6 +24,7 @@ mod shape;
 mod shell;
 mod skim;
 pub mod synthetic;
+mod title;
 mod tools;
 mod usage;
 mod wire;
@@ -32,7 +34,7 @@ pub use agent::AgentNote;
 pub use attachment::records_all_it_sends;
 pub use call::{Call, Replacement};
 pub use carried::carry;
-pub use copy::write_copy;
+pub use copy::NewTranscript;
 pub use digest::{Digest, Spent};
 pub use discovery::{
     Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact, subagents_of, writes_summary,

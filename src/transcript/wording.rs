@@ -11,9 +11,12 @@ impl Block {
 
     /// Whether these are the three rows that a running client adds when we rewrite its context.
     pub fn is_rewrite_trace([caveat, command, output]: [&Self; 3]) -> bool {
-        caveat.text().starts_with("<local-command-caveat>")
-            && command.is_rewrite_command()
-            && output.text().starts_with("<local-command-std")
+        caveat.is_command_caveat() && command.is_rewrite_command() && output.text().starts_with("<local-command-std")
+    }
+
+    /// The few words that the client puts before a command that it has run itself.
+    pub fn is_command_caveat(&self) -> bool {
+        self.text().starts_with("<local-command-caveat>")
     }
 
     pub fn is_rewrite_command(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::model::Tone;
-use crate::claude::live::Queued;
+use crate::actions::live::Queued;
 use crate::context::Level;
 use crate::format;
 use crate::memory::Verb;

@@ -1,23 +1,35 @@
-// What the mod and `throughline-top bridge` say to each other. The other half is src/client/live/protocol.rs.
+// What the plugin and `throughline-top bridge` say to each other. The other half is src/serve/bridge/protocol.rs.
 
 import type { Message, RateLimit, ToolContent, ToolSpec } from "claude-code";
 
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
-/** Something to do to the conversation. Only the binary looks inside. */
-export type Request = { id: string };
+export type Proof = "heard" | "withheld" | "awaited";
+
+export type Presence = {
+  client: string;
+  session: string;
+  version: string;
+  isInteractive: boolean;
+  proof: Proof;
+  isCompactionDisabled: boolean;
+  hasSchedules: boolean;
+  turnStarted: number;
+};
+
+export type Via = "switch" | "command" | "lever" | "copy";
+
+export type Agenda = { now: Via | null; due: { agent: string | null; inMidTurn: boolean }[]; isWaiting: boolean };
 
 export type Job = { id: unknown; system: string; prompt: string; maxTokens: number; timeoutMs: number };
-
-export type Handoff = { note: string; notice: string } | null;
 
 /** A row of the new conversation: the handle of one that stays whole, or one to build. */
 export type Row = string | Message;
 
 export type Rewrite =
-  | { kind: "rows"; rows: Row[]; ticket: unknown }
-  | { kind: "resume"; session: string; ticket: unknown }
-  | { kind: "skip"; reason: string; ticket: unknown }
+  | { kind: "rows"; rows: Row[]; ticket: string }
+  | { kind: "resume"; session: string; ticket: string }
+  | { kind: "skip"; notice: string | null }
   | { kind: "pass" };
 
 export type Figures = {
@@ -28,22 +40,26 @@ export type Figures = {
   cacheExpiresAt: number | undefined;
 };
 
-export type Outline = {
-  handle: string | undefined;
-  role: string;
-  calls: string[];
-  results: string[];
-};
+export type Outline = { handle: string | undefined; role: string; calls: string[]; results: string[] };
+
+/** A line for the user. */
+export type Notice = string | null;
+
+/** A subagent, by the stem of its transcript. Without one, a call is about the main loop. */
+type About = { agent?: string | undefined };
 
 /** Each call's arguments and its reply. */
 export type Calls = {
   start: [object, { tools: ToolSpec[] }];
+  greet: [object, { follow: [session: string, notice: string] | null; notice: Notice }];
   tool: [{ name: string; input: object }, ToolContent];
-  handoff: [{ cleared: string | undefined }, Handoff];
-  check: [{ figures: Figures }, { request: Request | null; checkAt: number | null; summarise: boolean }];
+  handoff: [{ cleared?: string; lastRow?: string | undefined }, { note: string; notice: string } | null];
+  check: [About & { figures?: Figures }, { isWatched: boolean; checkAt: number | null; summarise: boolean }];
   job: [{ finished?: { id: unknown; text: string; model: string | undefined; usage: unknown } }, Job | null];
-  claim: [{ busy: boolean }, Request | null];
-  defer: [{ request: Request }, null];
-  rewrite: [{ request: Request | undefined; trigger: string; rows: Outline[] }, Rewrite];
-  settle: [{ request: Request | undefined; ticket: unknown; failure: string | undefined }, null];
+  command: [{ name: string }, Notice];
+  agenda: [{ running: { main: boolean; agents: string[] } }, Agenda];
+  rewrite: [About & { via: Via; rows: Outline[] | undefined }, Rewrite];
+  compaction: [About & { trigger: string; rows: Outline[] }, Rewrite];
+  settle: [{ ticket: string; failure: string | undefined }, Notice];
+  abandon: [About & { via: Via; since: number }, Notice];
 };

@@ -1,34 +1,54 @@
-// Background work between turns: the client's figures, the autopilot, and summary calls.
+// Background work: the client's figures, the autopilot, and summary calls.
 
 import type { Client } from "claude-code";
-import { bridge } from "./bridge.ts";
+import { advance } from "./agenda.ts";
+import { bridge, inBackground } from "./bridge.ts";
+import { lever } from "./lever.ts";
 import type { Figures } from "./protocol.ts";
-import { enqueue, isFree } from "./requests.ts";
+import { type Loop, mainLoop, state } from "./state.ts";
 
 /** The binary reads the transcript, which the client writes a moment late. */
 const TRANSCRIPT_LAG_MS = 150;
+/** A timer stands still while the machine sleeps, so a long wait is made of short ones. */
+const LONGEST_WAIT_MS = 30_000;
 
-let checkAt: number | null = null;
-let known: { model: string; window: number; threshold: number | undefined } | undefined;
-let isSummarising = false;
+const { upkeep } = state;
 
-export function checkSoon(): void {
-  checkAt = Date.now() + TRANSCRIPT_LAG_MS;
+export function checkSoon(client: Client): void {
+  checkAt(client, Date.now() + TRANSCRIPT_LAG_MS);
 }
 
-/** Compares wall-clock times, where a timer would stand still while the machine sleeps. */
-export async function checkIfDue(client: Client): Promise<void> {
-  if (checkAt === null || Date.now() < checkAt || !isFree()) return;
-  checkAt = null;
-  const reply = await bridge(client, "check", { figures: await figures(client) });
-  checkAt ??= reply.checkAt;
-  if (reply.request && isFree()) enqueue(reply.request);
-  if (reply.summarise) void summarise(client).catch(() => undefined);
+function checkAt(client: Client, time: number): void {
+  upkeep.timer?.cancel();
+  upkeep.timer = client.clock.after(Math.max(1, Math.min(time - Date.now(), LONGEST_WAIT_MS)), () => {
+    upkeep.timer = undefined;
+    if (Date.now() < time) checkAt(client, time);
+    else inBackground(client, check(client));
+  });
+}
+
+async function check(client: Client): Promise<void> {
+  if (state.agenda.isWaiting) await advance(client);
+  const reply = await bridge(client, "check", mainLoop().isRunning ? {} : { figures: await figures(client) });
+  upkeep.isWatched = reply.isWatched;
+  if (reply.checkAt !== null && !upkeep.timer) checkAt(client, reply.checkAt);
+  if (reply.summarise) await summarise(client);
+}
+
+/** Runs beside the loop's request, and so adds nothing to it. What it decides is applied before a later one. */
+export async function checkInTurn(client: Client, loop: Loop): Promise<void> {
+  if (!upkeep.isWatched || loop.isChecking || loop.due || loop.requestsSinceRewrite <= 1) return;
+  loop.isChecking = true;
+  try {
+    upkeep.isWatched = (await bridge(client, "check", { agent: loop.agent })).isWatched;
+  } finally {
+    loop.isChecking = false;
+  }
 }
 
 async function summarise(client: Client): Promise<void> {
-  if (isSummarising) return;
-  isSummarising = true;
+  if (upkeep.isSummarising) return;
+  upkeep.isSummarising = true;
   try {
     let job = await bridge(client, "job", {});
     while (job) {
@@ -40,7 +60,7 @@ async function summarise(client: Client): Promise<void> {
       });
     }
   } finally {
-    isSummarising = false;
+    upkeep.isSummarising = false;
   }
 }
 
@@ -48,9 +68,9 @@ async function figures(client: Client): Promise<Figures> {
   const { context, rateLimits, promptCache } = await client.session.usage();
   const model = await client.session.model();
   // The threshold comes only with a breakdown, which walks the whole conversation.
-  if (known?.window !== context.window || known.model !== model) {
-    const detailed = await client.session.usage({ breakdown: "summary" });
-    known = { model, window: context.window, threshold: detailed.context.breakdown?.autoCompactThreshold };
+  if (upkeep.limits?.window !== context.window || upkeep.limits.model !== model) {
+    const detailed = await lever.around(() => client.session.usage({ breakdown: "summary" }));
+    upkeep.limits = { model, window: context.window, threshold: detailed.context.breakdown?.autoCompactThreshold };
   }
-  return { ...known, rateLimits, cacheExpiresAt: promptCache?.expiresAt };
+  return { ...upkeep.limits, rateLimits, cacheExpiresAt: promptCache?.expiresAt };
 }

@@ -1,5 +1,6 @@
-// The small part of Claude Code's mod API that this mod uses, for `tsc`.
-// It is the part that all supported clients share; the real-client tests keep it honest.
+// The small part of Claude Code's plugin API that this plugin uses, for `tsc`. The real-client tests keep it honest.
+
+declare const crypto: { randomUUID(): string };
 
 declare module "claude-code" {
   export type Message = {
@@ -10,7 +11,7 @@ declare module "claude-code" {
     handle?: string;
   };
   export type Compaction = { trigger: string; agentId?: string; instructions?: string; messages: readonly Message[] };
-  export type Compacted = { messages: Message[] } | { skip: string };
+  export type Compacted = { messages: Message[]; skip?: undefined } | { skip: string };
   export type RateLimit = { kind: string; percentUsed: number; resetsAt?: string };
   /** Text, or the API's content blocks. */
   export type ToolContent = string | object[];
@@ -24,39 +25,91 @@ declare module "claude-code" {
   type Completion = { model: string; system: string; prompt: string; maxTokens: number; timeoutMs: number };
   type Completed = { isAnswered: true; text: string; model?: string; usage: unknown } | { isAnswered: false };
   type Exit = { exitCode: number; stdout: string; stderr: string };
+  type Output = AsyncIterable<{ text: string }>;
+  type Drawing = { type: string };
 
-  export type Engine = Client & { env: { get(name: string): Promise<string | undefined> } };
-  export type Client = {
-    clock: { after(ms: number, run: () => void): void; every(ms: number, run: () => void): void };
-    command: { run(command: { command: string; args: string }): Promise<{ text?: string }> };
-    fs: {
-      exists(path: string): Promise<boolean>;
-      read(path: string): Promise<string>;
-      write(path: string, text: string): Promise<void>;
-    };
+  type Clock = { after(ms: number, run: () => void): { cancel(): void }; sleep(ms: number): Promise<void> };
+  type Commands = {
+    run(command: { command: string; args: string }): Promise<{ text?: string }>;
+    register(command: { name: string; description: string }): Promise<unknown>;
+  };
+  type Run = (argv: readonly string[], options: { stdin: string; timeoutMs: number }) => Promise<Exit>;
+  type Session = {
+    id(): Promise<string>;
+    model(): Promise<string>;
+    root(): Promise<string>;
+    version(): Promise<{ version: string }>;
+    usage(options?: { breakdown: "summary" }): Promise<Usage>;
+    append(row: { message: { type: "user"; content: { type: "text"; text: string }[] } }): Promise<unknown>;
+  };
+  type Rows = Promise<Message[] | { deny: string }>;
+  type Shared = {
+    clock: Clock;
+    command: Commands;
+    fs: { write(path: string, text: string): Promise<void> };
     model: { complete(completion: Completion): Promise<Completed> };
-    process: { run(argv: readonly string[], options: { stdin: string }): Promise<Exit> };
     prompt: { read(): Promise<{ text: string }>; fill(draft: { text: string }): Promise<unknown> };
-    session: {
-      id(): Promise<string>;
-      model(): Promise<string>;
-      cwd(): Promise<string>;
-      usage(options?: { breakdown: "summary" }): Promise<Usage>;
-      append(row: { message: { type: "user"; content: { type: "text"; text: string }[] } }): Promise<unknown>;
-    };
     tool: { register(tool: ToolSpec): Promise<unknown> };
-    ui: { log(line: string): void };
+  };
+
+  /** `$`, as the client gives it to a handler. */
+  export type Engine = Shared & {
+    env: {
+      get(name: string): Promise<string | undefined>;
+      set(name: string, value: string | undefined): Promise<unknown>;
+    };
+    process: { run: Run; spawn(child: { argv: readonly string[] }): Output };
+    session: Session & { messages(of: { id: string }): Rows; load(session: { id: string }): Promise<unknown> };
+    settings: { read(of: { source: "policy" }): Promise<object> };
+    ui: {
+      log(line: string, options?: { to: "debug" }): void;
+      invalidate(event: "ui.render"): void;
+      resolve(event: object): { Box(props: object): Drawing };
+    };
+  };
+
+  /** The stand-in for `$` that the plugin's other files get. */
+  export type Client = Shared & {
+    env: {
+      isOwnCall(): Promise<boolean>;
+      isCompactionDisabled(): Promise<boolean>;
+      getThreshold(): Promise<string | undefined>;
+      setThreshold(value: string | undefined): Promise<unknown>;
+    };
+    process: { run: Run; spawn(argv: readonly string[]): Output };
+    session: Session & { messages(id: string): Rows; load(id: string): Promise<unknown> };
+    settings: { isManaged(): Promise<boolean> };
+    ui: { log(line: string): void; debug(line: string): void; redraw(): void };
+  };
+
+  type InLoop = { agentId?: string };
+  type Classic = { agent_id?: string };
+  type Verdict = { block?: string; preventContinuation?: true };
+  type Rendering = {
+    component: string;
+    requestId: string;
+    props: { text?: string };
+    viewport?: { isFullscreen?: boolean };
   };
 
   /** Each event's input and its result. */
   type Events = {
-    "session.start": [object, object];
+    "session.start": [{ isInteractive: boolean }, object];
     "session.end": [{ reason: string; sessionId: string }, object];
     "session.compact": [Compaction, Compacted];
-    "prompt.submit": [object, object];
-    "turn.start": [{ agentId?: string }, object];
-    "turn.complete": [{ agentId?: string }, object];
-    "tool.call": [{ tool: string; tool_use_id: string; agentId?: string }, { result: ToolContent } | { deny: string }];
+    "session.append": [{ door: string; origin: { event?: string }; message: { content: object[] } }, object];
+    "prompt.submit": [{ text: string; origin: { kind: string } }, object];
+    "turn.start": [InLoop, object];
+    "turn.complete": [InLoop, object];
+    "tool.call": [InLoop & { tool: string; tool_use_id: string }, { result: ToolContent } | { deny: string }];
+    "command.run": [{ command: string }, { text?: string; isTextDisplayOnly?: true }];
+    "ui.render": [Rendering, Drawing];
+    "classic.SessionStart": [Classic & { source: string }, Verdict];
+    "classic.UserPromptSubmit": [Classic, Verdict];
+    "classic.PostToolUse": [Classic, Verdict];
+    "classic.PostToolBatch": [Classic, Verdict];
+    "classic.PostCompact": [Classic, Verdict];
+    "classic.Stop": [Classic & { session_crons?: unknown[] }, Verdict];
   };
   type Handler<Name extends keyof Events> = (
     $: Engine,
@@ -64,9 +117,16 @@ declare module "claude-code" {
     next: (event: Events[Name][0]) => Promise<Events[Name][1]>,
   ) => Events[Name][1] | Promise<Events[Name][1]>;
   type Registered<Name extends keyof Events> = { catch(fallback: Handler<Name>): void };
+  type Step = InLoop & { index: number };
+  type Stream = AsyncGenerator<unknown, unknown>;
 
   export type On = {
     <Name extends keyof Events>(name: Name, handler: Handler<Name>): Registered<Name>;
-    (name: "tool.call", matcher: { tool: RegExp }, handler: Handler<"tool.call">): Registered<"tool.call">;
+    <Name extends keyof Events>(
+      name: Name,
+      matcher: Record<string, string[]>,
+      handler: Handler<Name>,
+    ): Registered<Name>;
+    (name: "turn.step", handler: ($: Engine, event: Step, next: (event: Step) => Stream) => Stream): void;
   };
 }

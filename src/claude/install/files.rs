@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Integration;
 use super::record::Record;
-use crate::claude::live::Mailbox;
+use crate::claude::mailbox::Mailbox;
 
 macro_rules! embedded {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../../../assets/plugin/", $path)))),*] };
@@ -17,13 +17,18 @@ macro_rules! embedded {
 
 const MANIFEST: [(&str, &str); 1] = embedded![".claude-plugin/plugin.json"];
 /// What names a file comes after it, so that a client never loads half a mod.
-const MOD: [(&str, &str); 8] = embedded![
+const MOD: [(&str, &str); 13] = embedded![
     "hooks/protocol.ts",
+    "hooks/state.ts",
+    "hooks/lever.ts",
     "hooks/bridge.ts",
     "hooks/handoff.ts",
-    "hooks/rewrite.ts",
-    "hooks/requests.ts",
+    "hooks/compaction.ts",
+    "hooks/switching.ts",
+    "hooks/agenda.ts",
     "hooks/upkeep.ts",
+    "hooks/child.ts",
+    "hooks/start.ts",
     "hooks/register.ts",
     "hooks/hooks.json"
 ];

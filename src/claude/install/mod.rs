@@ -17,7 +17,7 @@ use self::record::{Invocation, Record};
 use self::settings::Settings;
 pub use self::version::{ClientVersion, client_version};
 use crate::app::Paths;
-use crate::claude::live::Mailbox;
+use crate::claude::mailbox::Mailbox;
 
 /// How the client reaches us. The two are never active together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -131,7 +131,9 @@ pub fn uninstall(root: &Path) -> Result<bool> {
     fs::remove_dir_all(&plugin).with_context(|| format!("cannot remove {}", plugin.display()))?;
     for folder in &record.created_folders {
         // One that has been put to other use is not empty, and stays.
-        let _ = fs::remove_dir(folder);
+        if let Err(error) = fs::remove_dir(folder) {
+            tracing::debug!(%error, "a folder that install made stays");
+        }
     }
     Ok(true)
 }
@@ -142,6 +144,11 @@ pub fn upgrade(paths: &Paths) -> Result<()> {
         .claude_dirs
         .iter()
         .try_for_each(|root| Record::read(root).map_or(Ok(()), |record| files::write(root, &record)))
+}
+
+/// What `settings.json` holds. None if it cannot be read.
+pub fn user_settings(root: &Path) -> Option<serde_json::Value> {
+    Settings::open(root).ok()?.all()
 }
 
 /// Innermost first.

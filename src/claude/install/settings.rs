@@ -39,6 +39,10 @@ impl Settings {
         Ok(settings)
     }
 
+    pub fn all(&self) -> Option<Value> {
+        self.document.get(&[]).ok()
+    }
+
     pub fn has_hooks(&self) -> bool {
         let has_ours = |groups: Value| groups.as_array().is_some_and(|groups| groups.iter().any(is_our_hook));
         EVENTS.iter().all(|event| self.document.get(&["hooks", event]).is_ok_and(has_ours))

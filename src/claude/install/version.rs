@@ -4,9 +4,10 @@ use std::fmt;
 use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Serialize, Serializer};
+use wait_timeout::ChildExt;
 
 use crate::transcript::running_clients;
 
@@ -59,12 +60,9 @@ fn on_path() -> Option<ClientVersion> {
     let mut output = tempfile::tempfile().ok()?;
     let mut command = Command::new("claude");
     command.arg("--version").stdin(Stdio::null()).stdout(output.try_clone().ok()?).stderr(Stdio::null());
-    let (mut child, started) = (command.spawn().ok()?, Instant::now());
-    while child.try_wait().ok()?.is_none() {
-        if started.elapsed() > ANSWERS_WITHIN {
-            return child.kill().and_then(|()| child.wait()).ok().and(None);
-        }
-        std::thread::sleep(Duration::from_millis(5));
+    let mut child = command.spawn().ok()?;
+    if child.wait_timeout(ANSWERS_WITHIN).ok()?.is_none() {
+        return child.kill().and_then(|()| child.wait()).ok().and(None);
     }
     let mut printed = String::new();
     output.rewind().and_then(|()| output.read_to_string(&mut printed)).ok()?;

@@ -4,7 +4,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Span;
 
 use super::{NARROW, cells};
-use crate::claude::live::Queued;
+use crate::actions::live::Queued;
 use crate::context::ModelName;
 use crate::format;
 use crate::model::Millis;

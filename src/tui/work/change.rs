@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::tmux;
-use crate::actions::{self, Action, Outcome, autopilot, facts, handoff};
+use crate::actions::{self, Action, Outcome, autopilot, facts, handoff, live};
 use crate::app::App;
-use crate::claude::{install, live};
+use crate::claude::install;
 use crate::format;
 use crate::memory::Author;
 use crate::model::ItemId;

@@ -35,9 +35,7 @@ impl World {
         client.terminal.wait_until("the input box", |screen| input_box(screen).is_some());
         client.wait_until_idle();
         if self.plugin().join("hooks").exists() {
-            client.terminal.wait_until("the mod to listen", |_| {
-                fs::metadata(self.mailbox_file(&client.session(), "listening")).is_ok_and(|file| file.len() > 0)
-            });
+            client.terminal.wait_until("the plugin to listen", |_| self.listeners(&client.session()) > 0);
         }
         client
     }

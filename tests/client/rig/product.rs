@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use throughline_top::actions::Outcome;
+use throughline_top::claude::mailbox::Mailbox;
+use throughline_top::claude::presence::Presence;
 use throughline_top::model::clock::{self, DAY};
 use throughline_top::transcript::synthetic::Script;
 
@@ -19,8 +21,13 @@ impl World {
         self.config.join("skills/throughline-top")
     }
 
-    pub fn mailbox_file(&self, session: &str, extension: &str) -> PathBuf {
-        self.data().join(format!("live/{session}.{extension}"))
+    pub fn mailbox(&self) -> Mailbox {
+        Mailbox::in_data_dir(&self.data())
+    }
+
+    /// How many running clients serve a session with the plugin.
+    pub fn listeners(&self, session: &str) -> usize {
+        Presence::all(&self.mailbox()).iter().filter(|presence| presence.session == session).count()
     }
 
     pub fn configure(&self, toml: &str) {

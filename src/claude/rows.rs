@@ -2,63 +2,90 @@
 
 use std::collections::HashSet;
 
-use super::held::{Held, Host, handle_of, ids};
-use super::protocol::{Message, NewRow, Speaker, ToolResult, ToolUse};
+use super::held::{Held, Host, handle_of, ids, response_of};
+use super::outline::{Message, NewRow, Speaker, ToolResult, ToolUse};
 use crate::model::{Block, Kind};
 use crate::transcript::Piece;
 
-/// None if the plan needs a row that a mod cannot build, such as one with an image.
-/// Without `resumes_kept_rows`, all responses and results are built anew.
-pub fn rows(pieces: &[Piece], held: &Held, resumes_kept_rows: bool) -> Option<Vec<NewRow>> {
-    let runs: Vec<&[Piece]> =
-        Piece::rows(pieces).filter(|run| !handle_of(run).is_some_and(|handle| held.has_dropped(handle))).collect();
-    let kept = kept(&runs, held, resumes_kept_rows);
+/// Why the client would not end up with exactly the planned conversation.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// These rows, by handle, can only stay as they are. A plan that leaves them alone may work.
+    Bound(HashSet<String>),
+    /// The plan brings back what a plugin cannot build, such as an image.
+    Unbuildable,
+}
+
+/// When a row that the plan leaves as it is may stay the client's own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Keeping {
+    Always,
+    /// Responses and results are built anew where they can be, for a client that resumes badly after kept ones.
+    IfUnbuildable,
+}
+
+pub fn rows(pieces: &[Piece], held: &Held, keeping: Keeping) -> Result<Vec<NewRow>, Obstacle> {
+    let is_dropped = |run: &&[Piece]| handle_of(run).is_some_and(|handle| held.has_dropped(handle));
+    let runs: Vec<&[Piece]> = Piece::rows(pieces).filter(|run| !is_dropped(run)).collect();
+    let intact: HashSet<&str> =
+        runs.iter().filter(|run| Piece::is_intact(run)).filter_map(|run| handle_of(run)).collect();
+    let kept = kept(&runs, held, &intact, keeping);
     let mut builder = Builder { answered: ids(pieces, Kind::ToolResult).collect(), ..Builder::default() };
+    let mut bound = HashSet::new();
     for run in runs {
         let handle = handle_of(run).unwrap_or_default();
         let rides = held.carrier_of(handle).is_some_and(|host| kept.contains(host));
         if kept.contains(handle) {
             builder.keep(handle, run);
-        } else if !rides && !is_restated(run) {
-            run.iter().try_for_each(|piece| builder.build(&piece.block))?;
+            let riders = held.host(handle).into_iter().flat_map(|host| &host.riders);
+            let unwanted = riders.filter(|rider| !is_wanted(rider, &intact) && !rider[0].block.is_command_caveat());
+            bound.extend(unwanted.filter_map(|rider| handle_of(rider)));
+        } else if !rides && !is_restated(run) && run.iter().try_for_each(|piece| builder.build(&piece.block)).is_none()
+        {
+            if !intact.contains(handle) {
+                return Err(Obstacle::Unbuildable);
+            }
+            bound.extend(held.bound_to(handle).into_iter().chain([handle]));
         }
         let remarks = held.host(handle).into_iter().flat_map(|host| &host.remarks);
         builder.rows.extend(remarks.cloned().map(NewRow::Kept));
     }
-    Some(builder.rows)
+    if bound.is_empty() { Ok(builder.rows) } else { Err(Obstacle::Bound(bound.into_iter().map(Into::into).collect())) }
 }
 
-/// The handles of the rows that can stay whole.
-fn kept<'a>(runs: &[&'a [Piece]], held: &Held, resumes_kept_rows: bool) -> HashSet<&'a str> {
-    let intact: HashSet<&str> =
-        runs.iter().filter(|run| Piece::is_intact(run)).filter_map(|run| handle_of(run)).collect();
-    let can_stay = |run: &[Piece], host: &Host| {
-        let is_wanted =
-            |rider: &Vec<Piece>| is_restated(rider) || handle_of(rider).is_some_and(|rider| intact.contains(rider));
-        // A rebuilt prompt would no longer count as typed, so it stays even with a rider that was to go.
-        let must_stay = run.iter().any(|piece| piece.block.kind.opens_turn() || !can_build(&piece.block));
-        let is_safe = resumes_kept_rows
-            || !run.iter().any(|piece| piece.block.kind.is_assistants() || piece.block.kind.is_tool_io());
-        Piece::is_intact(run) && is_safe && (must_stay || host.riders.iter().all(is_wanted))
+/// The handles of the rows that stay whole.
+fn kept<'a>(runs: &[&'a [Piece]], held: &Held, intact: &HashSet<&str>, keeping: Keeping) -> HashSet<&'a str> {
+    let is_unbuildable = |run: &[Piece]| run.iter().any(|piece| !can_build(&piece.block));
+    let unbuildable = runs.iter().filter(|run| is_unbuildable(run)).filter_map(|run| handle_of(run));
+    let needed: HashSet<&str> = unbuildable.flat_map(|handle| held.bound_to(handle)).collect();
+    let can_stay = |run: &[Piece], handle: &str, host: &Host| {
+        // A rebuilt prompt would no longer count as typed.
+        let must_stay = needed.contains(handle) || run.iter().any(|piece| piece.block.kind.opens_turn());
+        let is_exchange = run.iter().any(|piece| piece.block.kind.is_assistants() || piece.block.kind.is_tool_io());
+        let may_stay = keeping == Keeping::Always || !is_exchange;
+        intact.contains(handle) && (must_stay || (may_stay && host.riders.iter().all(|rider| is_wanted(rider, intact))))
     };
-    let (staying, rebuilt): (Vec<&[Piece]>, Vec<&[Piece]>) = runs
-        .iter()
-        .partition(|run| handle_of(run).and_then(|handle| held.host(handle)).is_some_and(|host| can_stay(run, host)));
-    // The client cannot pair calls and results in a response of which only some rows are its own.
-    let response = |run: &'a [Piece]| run[0].row.as_ref()?.response_id.as_deref();
-    let broken: HashSet<&str> = rebuilt.into_iter().filter_map(response).collect();
-    staying
-        .into_iter()
-        .filter(|run| !response(run).is_some_and(|id| broken.contains(id)))
-        .filter_map(handle_of)
-        .collect()
+    let stays = |run: &[Piece]| {
+        let handle = handle_of(run).unwrap_or_default();
+        held.host(handle).is_some_and(|host| can_stay(run, handle, host))
+    };
+    let (staying, rebuilt): (Vec<&[Piece]>, Vec<&[Piece]>) = runs.iter().partition(|run| stays(run));
+    // The client cannot pair calls and results in a response of which only some calls are its own.
+    let with_calls = rebuilt.into_iter().filter(|run| ids(run, Kind::ToolInput).next().is_some());
+    let broken: HashSet<&str> = with_calls.filter_map(response_of).collect();
+    let whole = staying.into_iter().filter(|run| response_of(run).is_none_or(|id| !broken.contains(id)));
+    whole.filter_map(handle_of).collect()
+}
+
+fn is_wanted(rider: &[Piece], intact: &HashSet<&str>) -> bool {
+    is_restated(rider) || handle_of(rider).is_some_and(|handle| intact.contains(handle))
 }
 
 fn is_restated(run: &[Piece]) -> bool {
     run[0].row.as_ref().is_some_and(|row| row.restated)
 }
 
-fn can_build(block: &Block) -> bool {
+pub fn can_build(block: &Block) -> bool {
     block.content.exact.is_none() && block.content.images == 0
 }
 
@@ -78,6 +105,9 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn keep(&mut self, handle: &str, run: &'a [Piece]) {
         self.rows.push(NewRow::Kept(handle.to_owned()));
+        if self.open.is_empty() {
+            self.response = None;
+        }
         run.iter().for_each(|piece| self.track(&piece.block));
         self.close_if_answered();
     }

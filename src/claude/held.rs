@@ -1,13 +1,13 @@
 //! Checking the rows that a client holds against the conversation that we read from its transcript.
 //!
-//! The client shows a mod only prompts, replies, calls and results. Its other rows *ride* on the one before:
-//! they stay if that is kept whole, and go if it is rebuilt or left out.
+//! The client shows a plugin only prompts, replies, calls and results. Its other rows *ride* on the one before:
+//! they stay if that is kept whole, and go if it is rebuilt or left out. Those before the first ride on the first.
 
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
-use super::protocol::{Outline, Speaker};
+use super::outline::{Outline, Speaker};
 use crate::context::Conversation;
 use crate::model::Kind;
 use crate::transcript::{Piece, Role};
@@ -24,6 +24,7 @@ pub struct Held {
 
 #[derive(Debug, Default)]
 pub struct Host {
+    pub pieces: Vec<Piece>,
     pub riders: Vec<Vec<Piece>>,
     /// The client's own remarks that follow it, such as API errors. They are not part of any plan.
     pub remarks: Vec<String>,
@@ -37,25 +38,26 @@ impl Held {
         ensure!(by_handle.len() == outlines.len(), "its rows have no handles of their own");
         let answered: HashSet<&str> = ids(&pieces, Kind::ToolResult).collect();
         let mut held = Self::default();
-        let mut host = None;
+        let mut host = outlines.first().map(|first| first.handle.as_str());
         for run in Piece::rows(&pieces) {
             let Some(handle) = handle_of(run) else { bail!("the transcript has a row without an id") };
             if let Some(outline) = by_handle.get(handle) {
                 let is_same =
                     ids(run, Kind::ToolInput).eq(&outline.calls) && ids(run, Kind::ToolResult).eq(&outline.results);
                 ensure!(is_same, "it has other tool calls in the row {handle}");
-                held.hosts.insert(handle.to_owned(), Host::default());
+                held.hosts.entry(handle.to_owned()).or_default().pieces = run.to_vec();
                 host = Some(handle);
             } else if is_rider(run) {
-                if let Some((handle_of_host, host)) = host.and_then(|host| Some((host, held.hosts.get_mut(host)?))) {
-                    host.riders.push(run.to_vec());
-                    held.carriers.insert(handle.to_owned(), handle_of_host.to_owned());
+                if let Some(host) = host {
+                    held.hosts.entry(host.to_owned()).or_default().riders.push(run.to_vec());
+                    held.carriers.insert(handle.to_owned(), host.to_owned());
                 }
             } else {
                 ensure!(says_nothing(run, &answered), "it lacks \"{}\"", run[0].block.label);
                 held.dropped.insert(handle.to_owned());
             }
         }
+        held.hosts.retain(|_, host| !host.pieces.is_empty());
         held.add_remarks(outlines)?;
         Ok(held)
     }
@@ -85,6 +87,16 @@ impl Held {
         self.hosts.get(handle)
     }
 
+    /// The rows that must all stay whole if the row `handle` is to: its host, what rides on that, and the calls of
+    /// the same response.
+    pub fn bound_to(&self, handle: &str) -> HashSet<&str> {
+        let Some(host) = self.host(self.carrier_of(handle).unwrap_or(handle)) else { return HashSet::new() };
+        let response = response_of(&host.pieces);
+        let siblings = self.hosts.values().filter(|other| response.is_some() && response_of(&other.pieces) == response);
+        let hosts = siblings.chain([host]);
+        hosts.flat_map(|host| host.riders.iter().chain([&host.pieces])).filter_map(|run| handle_of(run)).collect()
+    }
+
     pub fn carrier_of(&self, rider: &str) -> Option<&str> {
         self.carriers.get(rider).map(String::as_str)
     }
@@ -109,6 +121,10 @@ fn pieces(conversation: &Conversation) -> Vec<Piece> {
 
 pub fn handle_of(run: &[Piece]) -> Option<&str> {
     run.first()?.row.as_ref()?.uuid.as_deref()
+}
+
+pub fn response_of(run: &[Piece]) -> Option<&str> {
+    run.first()?.row.as_ref()?.response_id.as_deref()
 }
 
 pub fn ids(pieces: &[Piece], kind: Kind) -> impl Iterator<Item = &str> {
