@@ -25,7 +25,13 @@ pub fn measure(app: &App, file: &Path, rankings: &[Ranking]) -> Result<()> {
         let name = format!("{}, {ranking:?}", file.file_stem().unwrap_or_default().display());
         let (mut sessions, mut turns) = (0, 0);
         times(&name, &questions, |Labelled { question, session, turn }| {
-            let mut hits = search::find_by(app, question, &Scope::Everything, 5, *ranking)?;
+            let mut hits = search::find_by(
+                app,
+                question,
+                &Scope::Everything,
+                5,
+                search::Manner { ranking: *ranking, genre: None },
+            )?;
             hits.retain(|hit| hit.session == *session);
             sessions += u32::from(!hits.is_empty());
             turns += u32::from(hits.iter().any(|hit| hit.agent.is_none() && hit.turn == *turn));

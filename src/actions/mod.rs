@@ -19,6 +19,7 @@ mod receipts;
 pub mod relevant;
 mod rewrite;
 pub mod spending;
+pub mod subagents;
 pub mod summaries;
 mod traces;
 mod undo;

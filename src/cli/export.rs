@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::Global;
+use super::chosen::Chosen;
 use crate::actions::export;
 use crate::format;
 
@@ -16,8 +17,8 @@ use crate::format;
   throughline-top export 3ee1 --output auth-fix.md
   throughline-top export 3ee1 --no-tools | less")]
 pub struct Args {
-    /// An id, or a unique prefix of one
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
     /// Write to this new file, readable only by you [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -28,7 +29,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
-        let export = export::markdown(&global.app()?, &self.session, !self.no_tools)?;
+        let app = global.app()?;
+        let export = export::markdown(&app, &self.session.to_read(&app)?, !self.no_tools)?;
         let Some(path) = self.output else {
             return global.print(&export, |export| export.markdown.trim_end().to_owned());
         };

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Global;
+use super::chosen::Chosen;
 use crate::actions::handoff;
 use crate::session::Session;
 
@@ -11,8 +12,8 @@ use crate::session::Session;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  throughline-top handoff 3ee1\n  throughline-top handoff 3ee1 --cancel")]
 pub struct Args {
-    /// A session id, or a unique prefix of one
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
     /// Disarm the hand-off in that session's project
     #[arg(long)]
     cancel: bool,
@@ -21,7 +22,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        let session = Session::open(&app, &self.session)?;
+        let session = Session::open(&app, &self.session.to_change(&app)?)?;
         let memory = if self.cancel {
             handoff::disarm(&app, &session.project).map(|()| "no memory")?
         } else {

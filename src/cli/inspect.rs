@@ -3,17 +3,18 @@
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
+use super::chosen::Chosen;
+use super::sessions::{self, Subagent};
 use super::{Global, output};
 use crate::context::{Category, Composition, Conversation, Group, Node, Order, Part, Tokens, Turn};
 use crate::format;
 use crate::model::{ItemId, Kind, one_line};
 use crate::policy::{Finding, Rule};
 use crate::session::{self, Clients, Session, Summary};
-use crate::store::IndexedFile;
 
 const EXAMPLES: &str = "\
 Examples:
-  throughline-top inspect 3ee1
+  throughline-top inspect
   throughline-top inspect 3ee1 --turn 12 --added
   throughline-top inspect 3ee1 --agent a91f --top 20";
 
@@ -21,8 +22,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A session id, or a unique prefix of one
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
     /// The turn whose last request to show [default: the newest]
     #[arg(long, value_name = "N")]
     turn: Option<u32>,
@@ -49,7 +50,7 @@ struct Inspection<'a> {
     categories: Composition,
     items: Vec<Item<'a>>,
     findings: Vec<Found<'a>>,
-    subagents: Vec<Subagent>,
+    subagents: Vec<Subagent<'a>>,
 }
 
 #[derive(Serialize)]
@@ -79,37 +80,27 @@ struct Found<'a> {
     fix: &'a [ItemId],
 }
 
-#[derive(Serialize)]
-struct Subagent {
-    id: String,
-    title: String,
-    context_tokens: u64,
-}
-
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        let mut indexed = session::newest_copy(&app, session::find(&app, &self.session)?)?;
-        let mut agents = session::subagents(&app, &indexed)?;
+        let mut indexed = session::newest_copy(&app, session::find(&app, &self.session.to_read(&app)?)?)?;
+        // This reads what they have gained.
+        session::subagents(&app, &indexed)?;
         if let Some(prefix) = &self.agent {
-            agents.retain(|agent| agent_id(agent).starts_with(prefix.trim_start_matches("agent-")));
-            ensure!(agents.len() == 1, "\"{prefix}\" matches {} of this session's subagents", agents.len());
-            indexed = agents.remove(0);
+            indexed = session::subagent(&app, &indexed, prefix)?;
         }
         let session = Session::load(&app, &indexed)?;
         output::warn_of_bad_lines(&session);
         let (conversation, pins) = (&session.conversation, app.store.pins()?);
-        let window = Summary::new(&app, indexed, &Clients::default())?.window;
+        let clients = Clients::read(&app.paths.claude_dirs);
+        let summary = Summary::new(&app, indexed, &clients)?;
+        let window = summary.window;
+        let agents = if self.agent.is_none() { sessions::subagents(&app, &clients, &summary)? } else { Vec::new() };
         let turn = self.turn(conversation)?;
         let request = conversation.last_request_of(turn);
         let context = conversation.context_of(request);
         let findings = crate::policy::findings(conversation, &context);
         let parts = if self.added { conversation.added_by(turn) } else { context };
-        let subagent = |agent: &IndexedFile| Subagent {
-            id: agent_id(agent).to_owned(),
-            title: agent.digest.title.clone(),
-            context_tokens: agent.digest.usage.context(),
-        };
         let inspection = Inspection {
             session: &session.id,
             turn: turn.number,
@@ -121,7 +112,7 @@ impl Args {
             categories: request.composition,
             items: parts.iter().map(|part| item(part, pins.contains(&part.item.id))).collect(),
             findings: findings.iter().map(found).collect(),
-            subagents: agents.iter().map(subagent).collect(),
+            subagents: agents.iter().map(Subagent::of).collect(),
         };
         global.print(&inspection, |inspection| self.describe(inspection, &turn.label, &parts, &findings))
     }
@@ -162,8 +153,8 @@ impl Args {
             sections.push(output::table(&[">TOKENS", "FINDING", ""], findings.iter().take(self.top * 3).map(row)));
         }
         if !inspection.subagents.is_empty() {
-            let row = |it: &Subagent| vec![format::tokens(it.context_tokens), it.id.clone(), one_line(&it.title, 60)];
-            sections.push(output::table(&[">TOKENS", "SUBAGENT", ""], inspection.subagents.iter().map(row)));
+            let headings = [">TOKENS", ">COST", "SUBAGENT", "TYPE", "STATE", ""];
+            sections.push(output::table(&headings, inspection.subagents.iter().map(subagent_cells)));
         }
         sections.join("\n\n") + "\n\n~ marks an estimate. `recall ID` prints an item, and `evict --item ID` evicts it."
     }
@@ -186,8 +177,15 @@ impl Args {
     }
 }
 
-fn agent_id(agent: &IndexedFile) -> &str {
-    agent.file.agent.as_deref().unwrap_or_default().trim_start_matches("agent-")
+fn subagent_cells(agent: &Subagent) -> Vec<String> {
+    vec![
+        format::tokens(agent.context_tokens),
+        agent.cost_usd.map_or_else(|| "unpriced".to_owned(), format::dollars),
+        agent.id.to_owned(),
+        agent.agent_type.unwrap_or_default().to_owned(),
+        agent.state.to_string(),
+        one_line(agent.title, 60),
+    ]
 }
 
 fn item<'a>(part: &Part<'a>, pinned: bool) -> Item<'a> {

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 
 use super::Global;
+use super::chosen::Chosen;
 use crate::actions::overview::Overview;
 use crate::format;
 use crate::session::Session;
@@ -13,14 +14,14 @@ use crate::session::Session;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  throughline-top memory 3ee1")]
 pub struct Args {
-    /// A session id, or a unique prefix of one
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
 }
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        global.print(&Overview::of(&app, &Session::open(&app, &self.session)?)?, describe)
+        global.print(&Overview::of(&app, &Session::open(&app, &self.session.to_read(&app)?)?)?, describe)
     }
 }
 

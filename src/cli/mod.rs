@@ -3,6 +3,7 @@
 mod archive;
 mod autopilot;
 mod bridge;
+mod chosen;
 mod doctor;
 mod drains;
 mod export;

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::Global;
+use super::chosen::Chosen;
 use crate::format;
 use crate::memory::WHY_THINKING_GOES;
 use crate::model::{ItemId, Kind};
@@ -13,10 +14,10 @@ use crate::session::Session;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  throughline-top pin 3ee1 5f0c2a91be47")]
 pub struct Args {
-    /// A session id, or a unique prefix of one
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
     /// Item ids, as `inspect` lists them
-    #[arg(required = true, value_name = "ID")]
+    #[arg(value_name = "ID")]
     items: Vec<ItemId>,
     /// Take the pins off
     #[arg(long)]
@@ -24,9 +25,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(mut self, global: &Global) -> Result<()> {
+        self.session.take_item(&mut self.items)?;
         let app = global.app()?;
-        let session = Session::open(&app, &self.session)?;
+        let session = Session::open(&app, &self.session.to_change(&app)?)?;
         for id in &self.items {
             let item = session.conversation.items.iter().find(|item| item.id == *id);
             let kind = item.with_context(|| format!("this session has no item {id}"))?.block.kind;

@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::chosen::Chosen;
 use super::{Global, output};
 use crate::actions::recall::{self, Turns};
 use crate::app::App;
@@ -43,10 +44,7 @@ impl Args {
         };
         let session = match self.session.or(self.id) {
             Some(prefix) => session::find_id(&app, &prefix)?,
-            None => {
-                output::refresh(&app)?;
-                session::current(&app)?
-            }
+            None => Chosen { session: None }.to_read(&app)?,
         };
         let turns = recall::turns(&app, &session, &wanted)?;
         let as_json = |turn: &PastTurn| json!({"turn": turn.number, "time": turn.time, "items": turn.items.iter().map(item_json).collect::<Value>()});

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::chosen::Chosen;
 use super::{Global, output};
 use crate::session::{self, Session};
 use crate::store::Receipt;
@@ -11,14 +12,14 @@ use crate::{actions, format};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  throughline-top receipts 3ee1")]
 pub struct Args {
-    /// A session id, or a unique prefix of one
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
 }
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        let session = Session::load(&app, &actions::target(&app, session::find(&app, &self.session)?)?)?;
+        let session = Session::load(&app, &actions::target(&app, session::find(&app, &self.session.to_read(&app)?)?)?)?;
         global.print(&actions::receipts(&app, &session)?, |receipts| match receipts.as_slice() {
             [] => "This session's context has not been changed.".to_owned(),
             receipts => output::table(

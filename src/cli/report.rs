@@ -1,10 +1,13 @@
 //! `report`
 
+use std::collections::HashMap;
+
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{Global, filter, output};
 use crate::actions::spending;
+use crate::actions::subagents::{self, SubagentSpend};
 use crate::format;
 use crate::model::{Millis, clock, one_line};
 use crate::session::reported::{self, FolderQuota};
@@ -32,9 +35,12 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Answer {
+struct Printed {
     #[serde(flatten)]
     report: Report,
+    /// By session, their part of its row.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    subagents: Vec<SubagentSpend>,
     notes: Vec<String>,
     pace: Pace,
     quota: Vec<FolderQuota>,
@@ -50,17 +56,21 @@ impl Args {
             return output::raw(&csv(&report)?);
         }
         let (pace, quota) = (Pace::new(&ledger, &app.models, now), reported::quotas(&app)?);
-        global.print(&Answer { notes: report.caveats(), report, pace, quota }, |answer| {
-            let present = [describe_pace(&answer.pace, now), describe_quota(&answer.quota, now)].concat().join("\n");
-            match answer.report.rows.is_empty() {
+        let subagents =
+            if self.by == Grouping::Session { subagents::spent(&app, &ledger, &filter)? } else { Vec::new() };
+        global.print(&Printed { notes: report.caveats(), report, subagents, pace, quota }, |printed| {
+            let present = [describe_pace(&printed.pace, now), describe_quota(&printed.quota, now)].concat().join("\n");
+            match printed.report.rows.is_empty() {
                 true => format!("{}\n{present}", self.filter.nothing(&app)),
-                false => format!("{}\n\n{present}\n{}", table(&answer.report), answer.notes.join("\n")),
+                false => {
+                    format!("{}\n\n{present}\n{}", table(&printed.report, &printed.subagents), printed.notes.join("\n"))
+                }
             }
         })
     }
 }
 
-fn table(report: &Report) -> String {
+fn table(report: &Report, subagents: &[SubagentSpend]) -> String {
     let figures = |totals: &Totals| {
         let usage = totals.usage;
         let bound = if totals.partial_output_requests > 0 { "≥" } else { "" };
@@ -87,11 +97,33 @@ fn table(report: &Report) -> String {
         };
         [one_line(name, 32)].into_iter().chain(figures(&row.totals)).chain([one_line(&detail, 48)]).collect()
     };
+    let mut by_session: HashMap<&str, Vec<&SubagentSpend>> = HashMap::new();
+    subagents.iter().for_each(|agent| by_session.entry(&agent.session).or_default().push(agent));
+    let with_subagents = |row: &ReportRow| {
+        let mut lines = vec![line(row)];
+        for (name, totals) in dearest(by_session.get(row.key.as_str()).map_or(&[], Vec::as_slice)) {
+            lines.push(["  of which".to_owned()].into_iter().chain(figures(&totals)).chain([name]).collect());
+        }
+        lines
+    };
     let total = ["Total".to_owned()].into_iter().chain(figures(&report.totals)).collect();
     let name = report.grouping.noun().to_uppercase();
     let detail = if report.grouping.is_period() { "MODELS" } else { "" };
     let headings = [&name, ">REQUESTS", ">INPUT", ">WRITE", ">READ", ">OUTPUT", ">CACHED", ">COST", detail];
-    output::table(&headings, report.rows.iter().map(line).chain([total]))
+    output::table(&headings, report.rows.iter().flat_map(with_subagents).chain([total]))
+}
+
+/// The first few by name, and the rest summed.
+fn dearest(agents: &[&SubagentSpend]) -> Vec<(String, Totals)> {
+    const NAMED: usize = 3;
+    let (named, rest) = agents.split_at(if agents.len() > NAMED + 1 { NAMED } else { agents.len() });
+    let mut lines: Vec<_> = named.iter().map(|it| (one_line(&format!("└ {}", it.describe()), 48), it.totals)).collect();
+    if !rest.is_empty() {
+        let mut totals = Totals::default();
+        rest.iter().for_each(|agent| totals += agent.totals);
+        lines.push((format!("└ {} more subagents", rest.len()), totals));
+    }
+    lines
 }
 
 fn describe_pace(pace: &Pace, now: Millis) -> Vec<String> {
@@ -114,7 +146,9 @@ fn describe_quota(folders: &[FolderQuota], now: Millis) -> Vec<String> {
         format!("Quota{whose}: {}.", limits.collect::<Vec<_>>().join("; "))
     };
     match folders {
-        [] => vec!["Quota: unknown. A subscriber's client reports it through the mod or the status line.".to_owned()],
+        [] => {
+            vec!["Quota: unknown. A subscriber's client reports it through the plugin or the status line.".to_owned()]
+        }
         _ => folders.iter().map(describe).collect(),
     }
 }

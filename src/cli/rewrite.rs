@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::chosen::Chosen;
 use super::{Global, output};
 use crate::actions::{self, Action, Outcome};
 use crate::app::App;
@@ -13,8 +14,8 @@ use crate::store::Route;
 
 #[derive(clap::Args)]
 struct Target {
-    /// A session id, or a unique prefix of one
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
     /// Act on this running subagent's context instead; an id as `inspect` lists it, or a unique prefix
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
@@ -26,7 +27,7 @@ struct Target {
 /// Move finished tool I/O, thinking and spent reminders out of a session's context
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  throughline-top evict 3ee1
+  throughline-top evict
   throughline-top evict 3ee1 --keep 30k --dry-run
   throughline-top evict 3ee1 --item 5f0c2a91be47")]
 pub struct Evict {
@@ -68,7 +69,7 @@ pub struct Restore {
     #[command(flatten)]
     target: Target,
     /// The ids that the stubs name
-    #[arg(required = true, value_name = "ID")]
+    #[arg(value_name = "ID")]
     items: Vec<ItemId>,
 }
 
@@ -94,14 +95,15 @@ impl Undo {
 }
 
 impl Restore {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(mut self, global: &Global) -> Result<()> {
+        self.target.session.take_item(&mut self.items)?;
         self.target.run(global, &global.app()?, &Action::Restore(self.items))
     }
 }
 
 impl Target {
     fn run(&self, global: &Global, app: &App, action: &Action) -> Result<()> {
-        let mut indexed = actions::target(app, session::find(app, &self.session)?)?;
+        let mut indexed = actions::target(app, session::find(app, &self.session.to_change(app)?)?)?;
         if let Some(prefix) = &self.agent {
             indexed = session::subagent(app, &indexed, prefix)?;
         }

@@ -9,7 +9,7 @@ use crossterm::style::Stylize;
 use super::{Global, output};
 use crate::index::ingest;
 use crate::model::one_line;
-use crate::search::{self, Hit, Ranking, Scope};
+use crate::search::{self, Genre, Hit, Manner, Ranking, Scope};
 use crate::tui::Palette;
 use crate::{format, session};
 
@@ -17,7 +17,7 @@ use crate::{format, session};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   throughline-top search 'ECONNRESET 10.0.0.7:5432'
-  throughline-top search why did we drop the retry queue --all
+  throughline-top search why did we drop the retry queue --all --kind said
   throughline-top search --session 3ee1 -- --no-verify
 
 Each hit starts with an id: `throughline-top recall ID` prints all of it.")]
@@ -25,7 +25,7 @@ pub struct Args {
     /// Searched as typed; no character is an operator
     #[arg(required = true)]
     query: Vec<String>,
-    /// Search one session and its chain
+    /// Search one session with its copies and hand-offs
     #[arg(long, group = "scope")]
     session: Option<String>,
     /// Search the project in this folder [default: the current folder's, or everything outside a project]
@@ -34,6 +34,9 @@ pub struct Args {
     /// Search every project
     #[arg(long, group = "scope")]
     all: bool,
+    /// Only this kind of text
+    #[arg(long)]
+    kind: Option<Genre>,
     /// The most hits to show
     #[arg(long, short = 'n', default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..=1000))]
     limit: u16,
@@ -59,7 +62,8 @@ impl Args {
         if let Some(skipped) = search::update(&app, &scope, output::progress("Indexing"))?.describe() {
             output::warn(&skipped);
         }
-        let hits = search::find_by(&app, &query, &scope, self.limit.into(), self.by.unwrap_or_default())?;
+        let manner = Manner { ranking: self.by.unwrap_or_default(), genre: self.kind };
+        let hits = search::find_by(&app, &query, &scope, self.limit.into(), manner)?;
         if global.json || hits.is_empty() {
             return global.print(&hits, |_| nothing_in(&scope));
         }
@@ -78,7 +82,9 @@ fn nothing_in(scope: &Scope) -> String {
 
 fn show(hit: &Hit, styled: bool) -> String {
     let project = one_line(format::project_name(&hit.project), 24);
-    let (mut heading, mut snippet) = (format::inert(&format!("{project} · {}", hit.describe())), hit.snippet.clone());
+    let title = hit.title.as_ref().map(|title| format!(" “{}”", one_line(title, 40))).unwrap_or_default();
+    let mut heading = format::inert(&format!("{project}{title} · {}", hit.describe()));
+    let mut snippet = hit.snippet.clone();
     if styled {
         heading = heading.dim().to_string();
         for bytes in hit.highlights.iter().rev() {

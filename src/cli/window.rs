@@ -4,15 +4,16 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Global;
+use super::chosen::Chosen;
 use crate::format;
 use crate::session::{self, Clients, Summary};
 
 /// Show a session's context window and how it was detected, or override it
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  throughline-top window 3ee1 1M\n  throughline-top window 3ee1 --detect")]
+#[command(after_help = "Examples:\n  throughline-top window 1M\n  throughline-top window 3ee1 --detect")]
 pub struct Args {
-    /// A session id, or a unique prefix of one
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
     /// The window, such as 200k or 1M
     #[arg(value_parser = format::parse_tokens)]
     size: Option<u64>,
@@ -22,11 +23,19 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(mut self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        let indexed = session::find(&app, &self.session)?;
-
-        if self.size.is_some() || self.detect {
+        // No session's id ends as a size does.
+        if let Some(word) = self.session.session.as_deref().filter(|_| self.size.is_none() && !self.detect)
+            && word.ends_with(['k', 'K', 'm', 'M'])
+            && let Ok(size) = format::parse_tokens(word)
+        {
+            (self.session.session, self.size) = (None, Some(size));
+        }
+        let is_change = self.size.is_some() || self.detect;
+        let id = if is_change { self.session.to_change(&app)? } else { self.session.to_read(&app)? };
+        let indexed = session::find(&app, &id)?;
+        if is_change {
             session::set_window(&app, &indexed, self.size)?;
         }
         let window = Summary::new(&app, indexed, &Clients::default())?.window;

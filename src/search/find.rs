@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, ensure};
 
+use super::genre::{self, Genre};
 #[cfg(feature = "semantic")]
 use super::meaning;
 use super::query::Query;
@@ -13,7 +14,7 @@ use super::tokens::{readable, tokenise};
 use super::{Hit, Scope, content, update};
 use crate::app::App;
 use crate::model::{ItemId, Kind};
-use crate::store::search::{Index, Indexed, Origin, Within};
+use crate::store::search::{Index, Indexed, Match, Origin, Within};
 
 const LONGEST_QUERY: usize = 1_000;
 /// Scoring is most of a query's time, so of more matches than this only the newest are ranked.
@@ -40,23 +41,32 @@ pub enum Ranking {
     Both,
 }
 
-/// The best `limit` hits, best first. Texts that hold the query as typed come before all others.
-pub fn find(app: &App, typed: &str, scope: &Scope, limit: usize) -> Result<Vec<Hit>> {
-    find_by(app, typed, scope, limit, Ranking::default())
+/// How to search, beyond what for and where.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Manner {
+    pub ranking: Ranking,
+    /// None for every kind of text.
+    pub genre: Option<Genre>,
 }
 
-pub fn find_by(app: &App, typed: &str, scope: &Scope, limit: usize, ranking: Ranking) -> Result<Vec<Hit>> {
+/// The best `limit` hits, best first. Texts that hold the query as typed come before all others.
+pub fn find(app: &App, typed: &str, scope: &Scope, limit: usize) -> Result<Vec<Hit>> {
+    find_by(app, typed, scope, limit, Manner::default())
+}
+
+pub fn find_by(app: &App, typed: &str, scope: &Scope, limit: usize, manner: Manner) -> Result<Vec<Hit>> {
     ensure!(typed.chars().count() <= LONGEST_QUERY, "a query can have at most {LONGEST_QUERY} characters");
     let query = Query::new(typed);
     if query.is_empty() {
         return Ok(Vec::new());
     }
     let within = scope.resolve(app)?;
+    let (ranking, kinds) = (manner.ranking, manner.genre.map_or(&[][..], Genre::kinds));
     Index::with(&app.paths.data_dir, |index, was_damaged| {
         if was_damaged {
             update::catch_up(app, index, &within, &mut |_| ControlFlow::Continue(()))?;
         }
-        let mut hits = Hits { app, needles: query.needles(), limit, seen: HashSet::new(), hits: Vec::new() };
+        let mut hits = Hits { app, needles: query.needles(), kinds, limit, seen: HashSet::new(), hits: Vec::new() };
         #[cfg(feature = "semantic")]
         if ranking == Ranking::Meaning {
             hits.extend(meaning::nearest(app, index, typed, &within, limit)?);
@@ -64,17 +74,13 @@ pub fn find_by(app: &App, typed: &str, scope: &Scope, limit: usize, ranking: Ran
         }
         for expression in query.strict() {
             if !hits.is_full() {
-                hits.extend(ranked(
-                    index,
-                    index.matches(&expression, &within, MOST_SCORED)?,
-                    &within,
-                    limit,
-                    BEST_OF_SESSION,
-                )?);
+                let matches = index.matches(&expression, &within, kinds, MOST_SCORED)?;
+                hits.extend(ranked(index, weigh(matches, &query), &within, limit, BEST_OF_SESSION)?);
             }
         }
         if !hits.is_full() && query.has_several_words() && (query.is_sentence() || hits.hits.is_empty()) {
-            let by_text = ranked(index, loose_matches(index, &query, &within)?, &within, limit, 1.0)?;
+            let matches = loose_matches(index, &query, &within, kinds)?;
+            let by_text = ranked(index, weigh(matches, &query), &within, limit, 1.0)?;
             hits.extend(match ranking {
                 // `update` reports a model that cannot be used, and text must work without it.
                 #[cfg(feature = "semantic")]
@@ -99,7 +105,7 @@ pub fn rank(texts: &[String], about: &str) -> Result<Vec<(usize, f64)>> {
 
 /// Where the words match too much, a text must hold one of the rarest, so that an old one is not lost
 /// behind new ones that have only common words.
-fn loose_matches(index: &Index, query: &Query, within: &Within) -> Result<Vec<(i64, f64)>> {
+fn loose_matches(index: &Index, query: &Query, within: &Within, kinds: &[Kind]) -> Result<Vec<Match>> {
     let counted = query.loose().into_iter().map(|word| Ok((index.count_matches(&word, within, MOST_SCORED)?, word)));
     let mut counted = counted.collect::<Result<Vec<_>>>()?;
     counted.retain(|(count, _)| *count > 0);
@@ -111,25 +117,23 @@ fn loose_matches(index: &Index, query: &Query, within: &Within) -> Result<Vec<(i
         _ if rare == 0 || rare == words.len() => words.join(" OR "),
         _ => format!("({}) AND ({})", words[..rare].join(" OR "), words.join(" OR ")),
     };
-    index.matches(&expression, within, MOST_SCORED)
+    index.matches(&expression, within, kinds, MOST_SCORED)
 }
 
-/// What people said counts for more than what tools printed, and no one place crowds out the rest. Each
-/// session's best score is multiplied by `bonus`.
-fn ranked(
-    index: &Index,
-    mut matches: Vec<(i64, f64)>,
-    within: &Within,
-    limit: usize,
-    bonus: f64,
-) -> Result<Vec<Indexed>> {
-    matches.sort_by(|first, second| second.1.total_cmp(&first.1));
+fn weigh(mut matches: Vec<Match>, query: &Query) -> Vec<Match> {
+    let is_question = query.is_sentence();
+    matches.iter_mut().for_each(|found| found.score *= genre::weight(found.kind, is_question));
+    matches
+}
+
+/// No one place crowds out the rest. Each session's best score is multiplied by `bonus`.
+fn ranked(index: &Index, mut matches: Vec<Match>, within: &Within, limit: usize, bonus: f64) -> Result<Vec<Indexed>> {
+    matches.sort_by(|first, second| second.score.total_cmp(&first.score));
     let mut scored = Vec::new();
-    for (id, score) in matches.into_iter().take(limit.saturating_mul(4).max(300)) {
+    for Match { id, score, .. } in matches.into_iter().take(limit.saturating_mul(4).max(300)) {
         let found = index.document(id)?.filter(|found| within.holds(&found.source));
-        scored.extend(found.map(|found| (score * weight(found.document.kind), found)));
+        scored.extend(found.map(|found| (score, found)));
     }
-    scored.sort_by(|first, second| second.0.total_cmp(&first.0));
     let (mut sessions, mut turns) = (HashMap::<_, f64>::new(), HashMap::new());
     for (score, Indexed { source, document, .. }) in &mut scored {
         let session = sessions.entry(source.session.as_str()).or_insert(bonus);
@@ -141,17 +145,11 @@ fn ranked(
     Ok(scored.into_iter().map(|(_, found)| found).collect())
 }
 
-fn weight(kind: Kind) -> f64 {
-    match kind {
-        _ if kind.is_users() || kind == Kind::Reply => 1.0,
-        Kind::Notice | Kind::Reminder | Kind::Hook => 0.5,
-        _ => 0.7,
-    }
-}
-
 struct Hits<'a> {
     app: &'a App,
     needles: Vec<&'a str>,
+    /// Empty for all.
+    kinds: &'a [Kind],
     limit: usize,
     seen: HashSet<(ItemId, String)>,
     hits: Vec<Hit>,
@@ -162,10 +160,20 @@ impl Hits<'_> {
         self.hits.len() >= self.limit
     }
 
+    fn title_of(&self, session: &str) -> Option<String> {
+        if session.is_empty() {
+            return None;
+        }
+        let files = self.app.store.sessions_starting(&self.app.paths.claude_dirs, session);
+        let files = files.inspect_err(|error| tracing::debug!(%error, "cannot look up a hit's session")).ok()?;
+        files.into_iter().find(|file| file.session == session).map(|file| file.digest.title)
+    }
+
     /// An item, or a line that a turn repeats, is shown once for a session.
     fn extend(&mut self, ranked: Vec<Indexed>) {
         for found in ranked {
-            if self.is_full() || !self.seen.insert((found.document.item, found.source.session.clone())) {
+            let is_wanted = self.kinds.is_empty() || self.kinds.contains(&found.document.kind);
+            if self.is_full() || !is_wanted || !self.seen.insert((found.document.item, found.source.session.clone())) {
                 continue;
             }
             let Some(item) = content::load(self.app, &found) else { continue };
@@ -177,6 +185,7 @@ impl Hits<'_> {
                 self.hits.push(Hit {
                     id: document.item,
                     kind: if source.origin == Origin::Facts { "fact".to_owned() } else { document.kind.name() },
+                    title: self.title_of(&source.session),
                     session: source.session,
                     agent: source.agent,
                     project: source.project,

@@ -2,6 +2,7 @@
 
 mod content;
 mod find;
+mod genre;
 mod kept;
 #[cfg(feature = "semantic")]
 pub mod meaning;
@@ -23,7 +24,8 @@ use crate::model::{ItemId, Millis, one_line};
 use crate::store::search::Within;
 
 pub use content::item;
-pub use find::{Ranking, find, find_by, rank};
+pub use find::{Manner, Ranking, find, find_by, rank};
+pub use genre::Genre;
 pub use provenance::is_from_tool_output;
 pub use update::{forget, update};
 
@@ -52,6 +54,8 @@ pub struct Hit {
     pub id: ItemId,
     /// For a subagent, its parent. Empty for a fact that came from no session.
     pub session: String,
+    /// The session's. None if its transcript is gone.
+    pub title: Option<String>,
     /// The subagent whose transcript this is in. `turn` then counts that subagent's turns.
     pub agent: Option<String>,
     pub project: String,

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use crate::app::{App, real_path};
 use crate::index::ingest;
 use crate::store::IndexedFile;
-use crate::transcript::{Checkout, TranscriptFile, is_safe_id, locate, locate_exact, subagents_of};
+use crate::transcript::{Checkout, TranscriptFile, locate, locate_exact, subagents_of};
 
 /// The session with this id or unique prefix, read up to date. Does not scan the other transcripts.
 pub fn find(app: &App, prefix: &str) -> Result<IndexedFile> {
@@ -59,18 +59,6 @@ pub fn project_here(app: &App) -> Result<Option<String>> {
         .filter_map(Path::to_str)
         .find(|above| projects.contains(*above))
         .map(str::to_owned))
-}
-
-/// The session whose shell this is, or else the newest in the current folder's project.
-pub fn current(app: &App) -> Result<String> {
-    if let Some(id) = std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| is_safe_id(id)) {
-        return Ok(id);
-    }
-    let project = project_here(app)?.unwrap_or(project_at(None)?);
-    match newest_in(app, &project)? {
-        Some(newest) => Ok(newest),
-        None => bail!("{project} has no sessions; name one with --session"),
-    }
 }
 
 /// The id of a project's newest indexed session.

@@ -50,17 +50,8 @@ impl Ledger {
 
     /// The charges made at or after `since`.
     pub fn totals(&self, models: &Models, since: Millis) -> Totals {
-        self.totals_of(models, since, |_| true)
-    }
-
-    /// One subagent's own charges.
-    pub fn totals_of_subagent(&self, models: &Models, agent: &str) -> Totals {
-        self.totals_of(models, Millis::MIN, |run| run.agent.as_deref() == Some(agent))
-    }
-
-    fn totals_of(&self, models: &Models, since: Millis, wanted: impl Fn(&LedgerRun) -> bool) -> Totals {
         let mut totals = Totals::default();
-        for (run, tariff) in self.priced(models).filter(|(run, _)| wanted(run)) {
+        for (run, tariff) in self.priced(models) {
             let recent = run.spent.charges.iter().filter(|charge| charge.time >= since);
             recent.for_each(|charge| totals.add(charge, tariff.as_ref()));
         }

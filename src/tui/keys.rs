@@ -154,6 +154,9 @@ pub const TABLE: &[Section] = &[
     Section { title: "Spending, drains and search", scopes: &[Scope::Spending, Scope::Drains, Scope::Search], bindings: &[
         key("Enter", Command::Open, "open", "Open what the row leads to"),
     ] },
+    Section { title: "", scopes: &[Scope::Search], bindings: &[
+        key("Ctrl-t", Command::Filter, "kind", "Search only what was said, only your prompts, only tool I/O, or all"),
+    ] },
     Section { title: "Tabs", scopes: &[Scope::Session, Scope::Turn, Scope::Memory, Scope::Spending, Scope::Drains, Scope::Search], bindings: &[
         key("Tab → l", Command::NextTab, "next tab", "Go to the next tab"),
         key("Shift-Tab ← h", Command::PreviousTab, "", "Go to the previous tab"),

@@ -111,3 +111,39 @@ fn odd_paths_symlinked_folders_and_windows_projects_work() {
     let words = shlex::split(resume.as_str().unwrap()).unwrap();
     assert_eq!(words[..5], ["cd", r"C:\Users\it's me\プロジェクト", "&&", "claude", "--resume"]);
 }
+
+#[test]
+fn a_command_defaults_to_this_folders_session_and_a_change_does_not_guess() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.refusal(&["inspect"]).contains("this folder has no sessions"));
+    let home = sandbox.home().canonicalize().unwrap().to_string_lossy().into_owned();
+    let mut scripts = ["aaaa1111", "bbbb2222", "cccc3333", "dddd4444"].map(script);
+    for (index, script) in scripts.iter_mut().enumerate() {
+        script.time += index as i64 * 3_600_000;
+        script.project = if index < 3 { home.clone() } else { "/work/elsewhere".to_owned() };
+        sandbox.append(work(script, 1..=12));
+    }
+    let register = |index: usize| {
+        write(
+            &sandbox.claude.join(format!("sessions/{index}.json")),
+            scripts[index].registration(std::process::id(), false),
+        );
+    };
+    assert_eq!(sandbox.json(&["inspect"])["session"], "cccc3333", "the newest here");
+    register(0);
+    register(3);
+    assert_eq!(sandbox.json(&["evict", "--dry-run"])["session"], "aaaa1111", "the one that is live here");
+    assert_eq!(sandbox.json(&["window", "400k"])["window"], 400_000);
+    let item = sandbox.json(&["evict", "--dry-run"])["items"][0]["id"].clone();
+    assert_eq!(sandbox.json(&["pin", "--remove", item.as_str().unwrap()])["items"][0], item);
+
+    register(1);
+    assert_eq!(sandbox.json(&["inspect"])["session"], "bbbb2222", "looking needs no id");
+    let refusal = String::from_utf8(sandbox.command(&["evict"]).output().unwrap().stderr).unwrap();
+    assert!(["2 sessions are live here", "aaaa1111", "bbbb2222"].iter().all(|it| refusal.contains(it)), "{refusal}");
+
+    let sorted = sandbox.json(&["sessions", "--sort", "left"]);
+    assert_eq!(sorted[0]["id"], "aaaa1111", "it has the smallest window");
+    assert!(sorted[0]["turns_left"].as_u64().unwrap() < sorted[1]["turns_left"].as_u64().unwrap());
+    assert!(sorted[0]["tokens_left"].as_u64().unwrap() < 367_000);
+}

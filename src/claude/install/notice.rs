@@ -35,6 +35,13 @@ impl Installed {
             lines.push(format!("Our {entries} in {}; nothing else in it was changed.", settings.display()));
         }
         lines.push("Sessions that are open now get it when Claude Code is restarted (claude --continue).".to_owned());
+        if setup.config.memory.inherit {
+            lines.push(
+                "/clear will now carry a session's memory over to the next. For a blank slate, type /clear twice, or \
+                 set inherit = false under [memory] in the config."
+                    .to_owned(),
+            );
+        }
         if setup.config.memory.summaries == Summaries::Model {
             lines.push(format!(
             "From a session's 21st turn on, Haiku writes one line for each old turn, through your own Claude Code and \

@@ -1,9 +1,11 @@
 //! Asking FTS5. Expressions come from the `search` module, which makes them of its own tokens alone.
 
 use anyhow::Result;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
 use super::{Index, Source, Tokenised};
+use crate::model::Kind;
+use crate::store::columns::{Json, Name};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Within {
@@ -45,11 +47,22 @@ fn scope_token(symbol: char, name: &str) -> String {
     format!("{symbol}{}", &blake3::hash(name.as_bytes()).to_hex()[..16])
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Match {
+    pub id: i64,
+    /// BM25. More is better.
+    pub score: f64,
+    pub kind: Kind,
+}
+
 impl Index {
-    /// The last `limit` documents that match, with their BM25 scores. More is better.
-    pub fn matches(&self, expression: &str, within: &Within, limit: u32) -> Result<Vec<(i64, f64)>> {
-        let sql = "SELECT rowid, -bm25(words, 1, 1, 0) FROM words WHERE words MATCH ?1 ORDER BY rowid DESC LIMIT ?2";
-        self.0.all(sql, params![within.narrow(expression), limit], |row| Ok((row.get(0)?, row.get(1)?)))
+    /// The last `limit` documents that match. If there are `kinds`, only those of one of them.
+    pub fn matches(&self, expression: &str, within: &Within, kinds: &[Kind], limit: u32) -> Result<Vec<Match>> {
+        let sql = "SELECT words.rowid, -bm25(words, 1, 1, 0), kind FROM words CROSS JOIN documents ON id = words.rowid
+                   WHERE words MATCH ?1 AND (?3 = '[]' OR kind IN (SELECT value FROM json_each(?3)))
+                   ORDER BY words.rowid DESC LIMIT ?2";
+        let read = |row: &Row| Ok(Match { id: row.get(0)?, score: row.get(1)?, kind: row.get::<_, Name<_>>(2)?.0 });
+        self.0.all(sql, params![within.narrow(expression), limit, Json(kinds)], read)
     }
 
     /// Counts no further than `limit`.

@@ -18,7 +18,7 @@ use super::Store;
 use super::open::create_private_file;
 
 pub use documents::{Document, Indexed, Tokenised};
-pub use matches::{Within, rank};
+pub use matches::{Match, Within, rank};
 pub use sources::{Origin, Position, Source};
 
 pub const FILE_NAME: &str = "search.db";

@@ -174,7 +174,7 @@ impl Screen {
             Self::Memory(screen) => screen.obey(command, world),
             Self::Spending(screen) => screen.open(),
             Self::Drains(screen) => screen.open(),
-            Self::Search(screen) => screen.open(),
+            Self::Search(screen) => screen.obey(command),
             Self::Help(_) => None,
         }
     }

@@ -4,14 +4,17 @@ use tui_input::Input;
 
 use super::{Item, Screen, Step, Tabs, Turn};
 use crate::model::ContextId;
-use crate::search::{Hit, Scope};
+use crate::search::{Genre, Hit, Scope};
 use crate::tui::cursor::Place;
+use crate::tui::keys::Command;
 use crate::tui::work::{Query, Source};
 use crate::tui::world::World;
 
 pub struct Search {
     pub input: Input,
     pub tabs: Tabs<Scope>,
+    /// None for every kind of text.
+    pub genre: Option<Genre>,
     /// Those of the last answer, which stay until the next comes.
     pub hits: Vec<Hit>,
     pub place: Place,
@@ -28,7 +31,7 @@ impl Search {
         if matches!(from, Screen::Sessions(_)) {
             tabs.index = tabs.all.len() - 1;
         }
-        Self { input: Input::default(), tabs, hits: Vec::new(), place: Place::default(), answered: None }
+        Self { input: Input::default(), tabs, genre: None, hits: Vec::new(), place: Place::default(), answered: None }
     }
 
     pub fn is_answered(&self) -> bool {
@@ -36,7 +39,7 @@ impl Search {
     }
 
     pub(super) fn query(&self) -> Query {
-        Query::Search(self.input.value().trim().to_owned(), self.tabs.current())
+        Query::Search(self.input.value().trim().to_owned(), self.tabs.current(), self.genre)
     }
 
     pub(super) fn accept(&mut self, hits: Vec<Hit>) {
@@ -44,7 +47,20 @@ impl Search {
         (self.hits, self.answered) = (hits, Some(self.query()));
     }
 
-    pub(super) fn open(&self) -> Option<Step> {
+    pub(super) fn obey(&mut self, command: Command) -> Option<Step> {
+        if command != Command::Filter {
+            return self.open();
+        }
+        self.genre = match self.genre {
+            None => Some(Genre::Said),
+            Some(Genre::Said) => Some(Genre::Prompts),
+            Some(Genre::Prompts) => Some(Genre::Tools),
+            Some(_) => None,
+        };
+        Some(Step::Stay)
+    }
+
+    fn open(&self) -> Option<Step> {
         let hit = self.hits.get(self.place.index)?;
         let target = ContextId { session: hit.session.clone(), agent: hit.agent.clone() };
         Some(Step::Enter(match hit.turn {

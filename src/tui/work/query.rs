@@ -12,7 +12,7 @@ use crate::memory::Strategy;
 use crate::model::Millis;
 use crate::monitor::Opened;
 use crate::replay::Drains;
-use crate::search::{self, Hit};
+use crate::search::{self, Genre, Hit, Manner};
 use crate::session::Session;
 use crate::spend::{Filter, Grouping, Pace, Report, Saving};
 
@@ -25,7 +25,7 @@ pub enum Query {
     Memory(String),
     Spending(Grouping),
     Drains(Filter),
-    Search(String, search::Scope),
+    Search(String, search::Scope, Option<Genre>),
 }
 
 pub enum Fetched {
@@ -72,12 +72,13 @@ impl Query {
             Self::Memory(_) => Fetched::Memory(Layers::of(app, session()?)?),
             Self::Spending(grouping) => Fetched::Spending(Box::new(figures(app, *grouping, now)?)),
             Self::Drains(filter) => Fetched::Drains(spending::drains(app, &spending::ledger(app)?, filter, progress)?),
-            Self::Search(text, scope) => {
+            Self::Search(text, scope, genre) => {
                 // While the user types, the index stays as it is.
-                if text.is_empty() || !matches!(previous, Some(Self::Search(_, indexed)) if indexed == scope) {
+                if text.is_empty() || !matches!(previous, Some(Self::Search(_, indexed, _)) if indexed == scope) {
                     search::update(app, scope, progress)?;
                 }
-                Fetched::Hits(if text.is_empty() { Vec::new() } else { search::find(app, text, scope, HITS)? })
+                let manner = Manner { genre: *genre, ..Manner::default() };
+                Fetched::Hits(search::find_by(app, text, scope, HITS, manner)?)
             }
         })
     }

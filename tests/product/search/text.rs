@@ -140,3 +140,27 @@ fn a_hit_never_prints_an_escape_sequence() {
     let printed = sandbox.run(&["search", "kumquat"]);
     assert!(printed.contains("kumquat") && !printed.contains(['\x1b', '\x07', '\u{202e}']), "{printed:?}");
 }
+
+#[test]
+fn a_question_finds_what_was_said_before_tool_output_and_a_kind_narrows_it() {
+    let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
+    script.title("Queue work");
+    for run in 0..6 {
+        let log = format!("run {run}: drop retry queue\nretry queue: drop item\nqueue retry, drop\n");
+        script
+            .prompt(&format!("Go on {run}"))
+            .call("Bash", json!({"command": "make"}), &log)
+            .reply(&format!("Ran {run}"));
+    }
+    sandbox.append(
+        script.prompt("And now?").reply("The retry queue had to go, because it hid the real failures from us."),
+    );
+    let search =
+        |more: &[&str]| sandbox.json(&[&["search", "why did we drop the retry queue", "--all"], more].concat());
+    let hits = search(&[]);
+    assert_eq!((&hits[0]["kind"], &hits[0]["title"]), (&json!("reply"), &json!("Queue work")));
+    assert_eq!(hits[1]["kind"], "tool_result");
+    assert_eq!(search(&["--kind", "said"]).as_array().unwrap().len(), 1);
+    assert_eq!(search(&["--kind", "results"]).as_array().unwrap().len(), 6);
+    assert!(search(&["--kind", "prompts"]).as_array().unwrap().is_empty());
+}
