@@ -19,6 +19,7 @@ pub struct Config {
     pub notify: bool,
     pub route: LiveRoute,
     pub evict: EvictConfig,
+    pub cache: CacheConfig,
     pub memory: MemoryConfig,
     pub models: BTreeMap<String, ModelSettings>,
 }
@@ -30,22 +31,30 @@ impl Default for Config {
             notify: true,
             route: LiveRoute::Switch,
             evict: EvictConfig::default(),
+            cache: CacheConfig::default(),
             memory: MemoryConfig::default(),
             models: BTreeMap::new(),
         }
     }
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct EvictConfig {
-    /// The newest tool I/O that stays.
-    pub keep_tokens: u64,
+    /// The newest tool I/O that stays, in place of the working set.
+    pub keep_tokens: Option<u64>,
 }
 
-impl Default for EvictConfig {
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CacheConfig {
+    /// The most that the cache saver spends on renewals in one pause of one session.
+    pub budget_usd: f64,
+}
+
+impl Default for CacheConfig {
     fn default() -> Self {
-        Self { keep_tokens: 10_000 }
+        Self { budget_usd: 2.0 }
     }
 }
 

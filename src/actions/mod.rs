@@ -5,6 +5,7 @@ pub mod autopilot;
 mod copy;
 mod detail;
 pub mod doctor;
+pub mod eviction;
 pub mod export;
 pub mod facts;
 pub mod forget;

@@ -3,20 +3,22 @@
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::eviction;
 use super::history::History;
 use super::relevant;
 use super::summaries::{self, Rolling};
-use super::undo::undo;
+use super::undo::{restore, undo};
 use crate::app::App;
 use crate::format;
 use crate::memory::{self, Plan, Selection, Strategy, Verb};
 use crate::model::ItemId;
+use crate::policy;
 use crate::session::{self, Session};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
-    /// All that may go but the newest `keep` tokens of tool I/O, which default to the user's setting.
+    /// All that may go but the newest `keep` tokens of tool I/O, or else but the working set.
     Evict {
         keep: Option<u64>,
     },
@@ -45,15 +47,12 @@ fn plan(app: &App, session: &Session, action: &Action, assume_summary: bool) -> 
     let conversation = &session.conversation;
     match action {
         Action::Evict { keep } => {
-            let selection = Selection::AllBut(keep.unwrap_or(app.config.evict.keep_tokens));
-            Ok(memory::evict(conversation, selection, &pins(app, session)?))
+            Ok(memory::evict(conversation, eviction::selection(app, session, *keep), &pins(app, session)?))
         }
         Action::EvictItems(ids) => evict_items(app, session, ids),
         Action::Compact(strategy) => compact(app, session, *strategy, assume_summary),
         Action::Undo => within_window(app, session, undo(app, session)?),
-        Action::Restore(ids) => {
-            within_window(app, session, memory::restore(conversation, Verb::Restore, &app.store.items(ids)?))
-        }
+        Action::Restore(ids) => within_window(app, session, restore(app, session, Verb::Restore, ids)?),
     }
 }
 
@@ -67,7 +66,8 @@ fn evict_items(app: &App, session: &Session, ids: &[ItemId]) -> Result<Plan> {
     let leaving: std::collections::HashSet<ItemId> = plan.leaving.iter().map(|saved| saved.id).collect();
     plan.note = ids.iter().find(|id| !leaving.contains(id)).map(|id| {
         let reason = match conversation.next_context().iter().find(|part| part.item.id == *id && !part.cleared) {
-            Some(part) => memory::why_it_stays(part.item, &pins).unwrap_or("it is unread, or no larger than its stub"),
+            Some(part) => policy::why_it_stays(part.item, pins.contains(id))
+                .unwrap_or("it is unread, a small call, or no larger than its stub"),
             None => "it is no longer in the context",
         };
         format!("{id} was left alone: {reason}")

@@ -5,11 +5,11 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use chrono::Local;
 
-use super::traces;
+use super::{eviction, traces};
 use crate::app::App;
 use crate::index::ingest::Progress;
 use crate::model::{Charge, Lifetime, Millis, clock};
-use crate::replay::{Account, Drains, DrainsBuilder, Simulation};
+use crate::replay::{Account, Drains, DrainsBuilder, Habits, Misses, Settings, Simulation, Traces};
 use crate::session::{self, Session, reported};
 use crate::spend::{CacheClock, Filter, Grouping, Ledger, Rates, Report, Saving, Tariff};
 use crate::transcript::Digest;
@@ -54,24 +54,27 @@ pub fn drains(
 ) -> Result<Drains> {
     let mut drains = DrainsBuilder::default();
     let accounts = Account::all(ledger, &app.models, filter);
-    traces::for_each(app, &accounts, progress, |account, traces| {
-        drains.add(account, traces.main, &traces.compactions)
+    traces::for_each(app, accounts, progress, |account, traces| {
+        drains.add(&account, traces.main, &traces.compactions)
     })?;
     Ok(drains.finish())
 }
 
-/// Reads transcripts as [`drains`] does, and shares what it has read.
-pub fn simulate(
-    app: &App,
-    ledger: &Ledger,
-    filter: &Filter,
-    recall_rate: f64,
+/// The sessions within `filter`, each with its traces. Reads transcripts as [`drains`] does, and shares
+/// what it has read.
+pub fn history<'a>(
+    app: &'a App,
+    ledger: &'a Ledger,
+    filter: &'a Filter,
     progress: impl FnMut(Progress) -> ControlFlow<()>,
-) -> Result<Simulation> {
-    let mut simulation = Simulation::new(app.config.evict.keep_tokens, recall_rate);
-    let accounts = Account::all(ledger, &app.models, filter);
-    traces::for_each(app, &accounts, progress, |account, traces| simulation.add(account, &traces.main))?;
-    Ok(simulation.finish())
+) -> Result<Vec<(Account<'a>, Traces)>> {
+    traces::of(app, Account::all(ledger, &app.models, filter), progress)
+}
+
+/// What each saver would have saved on `history`, under the user's settings.
+pub fn simulate(app: &App, history: &[(Account, Traces)], misses: Misses) -> Simulation {
+    let habits = Habits::of(history, app.config.cache.budget_usd);
+    Simulation::new(history, &Settings { keeping: eviction::keeping(app), misses, habits: &habits })
 }
 
 /// The net saving so far of one line of work, or of all. Loads only the sessions that we have changed and

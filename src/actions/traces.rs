@@ -6,34 +6,42 @@ use anyhow::{Result, ensure};
 
 use crate::app::App;
 use crate::index::batch::{self, Progress, Results, Runner};
-use crate::replay::{Account, Origin, Trace};
+use crate::replay::{Account, Origin, Trace, Traces};
 use crate::session::Session;
 use crate::store::spend::Traceable;
 use crate::store::{IndexedFile, LinkKind};
 
-/// One session's. `main` is empty if its transcript is gone or unreadable.
-#[derive(Default)]
-pub(super) struct Traces {
-    pub main: Vec<Trace>,
-    pub compactions: Vec<Trace>,
+/// Each account with its traces. `accounts` are in the order of their sessions.
+pub(super) fn of<'a>(
+    app: &App,
+    accounts: Vec<Account<'a>>,
+    progress: impl FnMut(Progress) -> ControlFlow<()>,
+) -> Result<Vec<(Account<'a>, Traces)>> {
+    let mut sessions = Vec::with_capacity(accounts.len());
+    for_each(app, accounts, progress, |account, traces| sessions.push((account, traces)))?;
+    Ok(sessions)
 }
 
-/// Holds one session's traces at a time. `accounts` are in the order of their sessions.
-pub(super) fn for_each(
+/// As [`of`], but holds one session's traces at a time.
+pub(super) fn for_each<'a>(
     app: &App,
-    accounts: &[Account],
+    accounts: Vec<Account<'a>>,
     progress: impl FnMut(Progress) -> ControlFlow<()>,
-    mut visit: impl FnMut(&Account, Traces),
+    mut visit: impl FnMut(Account<'a>, Traces),
 ) -> Result<()> {
-    let mut files = app.store.traceable(&app.paths.claude_dirs)?;
+    let mut files = app.store.traceable(&app.paths.claude_dirs, Trace::FORMAT)?;
     files.retain(|file| accounts.binary_search_by_key(&file.session.as_str(), |account| account.session).is_ok());
     update(app, files.iter().filter(|file| !file.is_current), progress)?;
     let mut files = files.iter().peekable();
     for account in accounts {
         let mut traces = Traces::default();
         while let Some(file) = files.next_if(|file| file.session == account.session) {
-            let list = if file.is_compaction { &mut traces.compactions } else { &mut traces.main };
-            list.extend(read(app, file)?);
+            let Some(trace) = read(app, file)? else { continue };
+            match &file.agent {
+                None => traces.main.push(trace),
+                Some(_) if file.is_compaction => traces.compactions.push(trace),
+                Some(agent) => traces.subagents.push((agent.clone(), trace)),
+            }
         }
         visit(account, traces);
     }
@@ -57,7 +65,7 @@ fn update<'a>(
 ) -> Result<()> {
     let mut jobs: Vec<(Traceable, IndexedFile, Origin)> = Vec::new();
     for file in stale {
-        let link = app.store.lineage(&file.session)?.origin().cloned();
+        let link = app.store.lineage(&file.session)?.origin().cloned().filter(|_| file.agent.is_none());
         let origin = link.map(|link| Origin { turns_before: link.turns_before, is_copy: link.kind == LinkKind::Copy });
         jobs.extend(
             app.store.file(&file.path)?.map(|(indexed, _)| (file.clone(), indexed, origin.unwrap_or_default())),

@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 
 use super::receipts;
 use crate::app::App;
-use crate::memory::{self, Plan, Verb};
+use crate::memory::{self, Folded, Plan, Verb};
+use crate::model::ItemId;
 use crate::session::Session;
 use crate::store::{Receipt, ReceiptState};
 
@@ -34,7 +35,7 @@ pub(super) fn undo(app: &App, session: &Session) -> Result<Plan> {
 
 fn take_back(app: &App, session: &Session, change: &Receipt) -> Result<Plan> {
     if change.verb == Verb::Evict {
-        return Ok(memory::restore(&session.conversation, Verb::Undo, &app.store.items(&change.items)?));
+        return restore(app, session, Verb::Undo, &change.items);
     }
     let snapshot = app.store.items(&change.snapshot)?;
     ensure!(
@@ -42,4 +43,9 @@ fn take_back(app: &App, session: &Session, change: &Receipt) -> Result<Plan> {
         "this compaction cannot be undone: part of what it replaced has been forgotten"
     );
     Ok(memory::uncompact(&session.conversation, &snapshot, change.time))
+}
+
+pub(super) fn restore(app: &App, session: &Session, verb: Verb, ids: &[ItemId]) -> Result<Plan> {
+    let records = Folded::all(&session.conversation, |id| app.store.items(&[id]).map(|mut found| found.pop()))?;
+    Ok(memory::restore(&session.conversation, verb, &app.store.items(ids)?, &records))
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 use super::Global;
 use super::chosen::Chosen;
 use crate::format;
-use crate::memory::WHY_THINKING_GOES;
 use crate::model::{ItemId, Kind};
+use crate::policy::WHY_THINKING_GOES;
 use crate::session::Session;
 
 /// Keep items in a session's context through every eviction and compaction

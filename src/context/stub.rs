@@ -1,52 +1,58 @@
-//! The short stand-ins that evicted tool I/O leaves behind, and how to recognise them.
+//! The short stand-ins that evicted results and hook output leave behind, and how to recognise them.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::format;
-use crate::model::{Block, Content, ItemId, Kind, one_line};
+use crate::model::{Block, Content, ItemId, Kind};
+use crate::transcript::Effect;
 
+pub const OPEN: &str = "[evicted ";
 const RECALL: &str = "recall ";
-const INPUT_FIELD: &str = "evicted";
-/// Input fields up to this size stay: paths, flags and short commands say what a call did.
-const SMALL_FIELD_BYTES: usize = 120;
+/// Version 0.1 also made stubs of calls, with this field in place of their bulky ones.
+pub const INPUT_FIELD: &str = "evicted";
 const LONGEST_STUB_BYTES: usize = 4096;
 
 /// What stands in for `block`. With `explain`, it also says where `recall` is found.
 pub fn stub(block: &Block, id: ItemId, tokens: u64, explain: bool) -> Block {
-    let size = format::tokens(tokens);
-    let text = if block.kind == Kind::ToolInput {
-        // The bulky fields go, not just their values: a model that imitated the stub would get a
-        // validation error, where it would otherwise write the stub into a file.
-        let input: Map<String, Value> = serde_json::from_str(block.text()).unwrap_or_default();
-        let is_small = |(_, value): &(String, Value)| value.to_string().len() <= SMALL_FIELD_BYTES;
-        let (kept, gone): (Vec<_>, Vec<_>) = input.into_iter().partition(is_small);
-        let mut kept: Map<String, Value> = kept.into_iter().take(8).collect();
-        let describe = |(name, value): &(String, Value)| match (name.as_str(), value.as_str()) {
-            ("command", Some(command)) => format!("command `{}`", one_line(command, 50)),
-            _ => one_line(name, 40),
-        };
-        let gone = gone.iter().take(4).map(describe).collect::<Vec<_>>().join(", ");
-        kept.insert(INPUT_FIELD.into(), format!("{gone}, {size} tokens; {RECALL}{id}").into());
-        Value::Object(kept).to_string()
-    } else {
-        let what = if block.content.images > 0 { "image" } else { "result" };
-        let how = if explain { "with the recall tool or in a shell: throughline-top " } else { "" };
-        format!("[evicted {} {what}, {size} tokens; {how}{RECALL}{id}]", block.tool_name())
+    let what = match &block.tool {
+        Some(tool) if block.effect() == Effect::ReadsFile && !tool.subject.is_empty() => {
+            format!("{} result: {} ({})", tool.name, block.gist(), format::project_name(&tool.subject))
+        }
+        Some(tool) => format!("{} result: {}", tool.name, block.gist()),
+        None => "hook output".to_owned(),
     };
+    let how = if explain { "with the recall tool or in a shell: throughline-top " } else { "" };
+    let text = format!("{OPEN}{what}, {} tokens; {how}{RECALL}{id}]", format::tokens(tokens));
     Block { content: Content::text(text), label: block.label.clone(), tool: block.tool.clone(), kind: block.kind }
 }
 
 /// The id that `block` names, if it is a stub.
 pub fn stands_for(block: &Block) -> Option<ItemId> {
     let text = Some(block.text()).filter(|text| text.len() <= LONGEST_STUB_BYTES)?;
-    let named = |note: &str| note.rsplit_once(RECALL)?.1.parse().ok();
     match block.kind {
-        Kind::ToolResult => {
-            named(text.strip_prefix("[evicted ").filter(|rest| !rest.contains('\n'))?.strip_suffix(']')?)
-        }
+        Kind::ToolResult | Kind::Hook => named_by(text),
         Kind::ToolInput if text.contains(INPUT_FIELD) => {
-            named(serde_json::from_str::<Value>(text).ok()?[INPUT_FIELD].as_str()?)
+            recall_id(serde_json::from_str::<Value>(text).ok()?[INPUT_FIELD].as_str()?)
         }
         _ => None,
     }
+}
+
+/// The id that `text` names, if all of it is a stub.
+pub fn named_by(text: &str) -> Option<ItemId> {
+    recall_id(text.strip_prefix(OPEN).filter(|rest| !rest.contains('\n'))?.strip_suffix(']')?)
+}
+
+/// The id that a stub's note ends with.
+pub fn recall_id(note: &str) -> Option<ItemId> {
+    note.rsplit_once(RECALL)?.1.parse().ok()
+}
+
+/// The gist of a result, or the one that its stub carries. A stub of version 0.1 has none.
+pub fn gist(result: &Block) -> Option<String> {
+    if stands_for(result).is_none() {
+        return Some(result.gist());
+    }
+    let (gist, _size) = result.text().split_once(" result: ")?.1.rsplit_once(", ")?;
+    Some(gist.split(" (").next().unwrap_or(gist).to_owned())
 }

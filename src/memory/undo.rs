@@ -75,11 +75,13 @@ pub fn uncompact(conversation: &Conversation, snapshot: &[Saved], time: Millis) 
 }
 
 /// The client knows one response by the id in its rows. Where some of its calls need new rows, all get them.
-fn join_responses(pieces: &mut [Piece]) {
+pub(super) fn join_responses(pieces: &mut [Piece]) {
     for response in
         pieces.chunk_by_mut(|first, second| first.block.kind.is_assistants() == second.block.kind.is_assistants())
     {
-        if response.iter().any(|piece| piece.row.is_none() && piece.block.kind == Kind::ToolInput) {
+        let calls = response.iter().filter(|piece| piece.block.kind == Kind::ToolInput);
+        let ids: Vec<_> = calls.map(|call| call.row.as_ref().map(|row| &row.response_id)).collect();
+        if ids.iter().any(|id| id.is_none() || *id != ids[0]) {
             response.iter_mut().for_each(|piece| *piece = Piece::new(piece.block.clone()));
         }
     }

@@ -38,6 +38,12 @@ impl Lifetime {
         idle >= self.millis()
     }
 
+    /// `usage` with all its writes made for this lifetime.
+    pub fn imposed_on(self, usage: &Usage) -> Usage {
+        let write_1h = if self == Self::OneHour { usage.written() } else { 0 };
+        Usage { write_5m: usage.written() - write_1h, write_1h, ..*usage }
+    }
+
     /// `usage` with this many tokens read from the cache and the rest of `context` written to it.
     pub fn reshape(self, usage: &Usage, context: u64, read: u64) -> Usage {
         let read = read.min(context);

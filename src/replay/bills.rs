@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use crate::context::Models;
-use crate::model::Charge;
-use crate::spend::{Filter, Ledger, LedgerRun, Tariff, Totals};
+use crate::model::{Charge, Lifetime};
+use crate::spend::{Filter, Ledger, LedgerRun, Rates, Tariff, Totals};
 
 /// The runs of a session that has spent something within a filter.
 pub struct Account<'a> {
@@ -30,6 +30,16 @@ impl<'a> Account<'a> {
             account.runs.push((run, tariff));
         }
         accounts.into_values().filter(|account| account.totals.requests > 0).collect()
+    }
+
+    /// As if every request had gone to a model with this tariff.
+    pub fn reprice(&mut self, tariff: Tariff) {
+        self.totals = Totals::default();
+        for (run, own_tariff) in &mut self.runs {
+            *own_tariff = Some(tariff);
+            let counted = run.spent.charges.iter().filter(|charge| self.filter.time.contains(&charge.time));
+            counted.for_each(|charge| self.totals.add(charge, Some(&tariff)));
+        }
     }
 
     /// Unpriced charges have no bill.
@@ -59,8 +69,13 @@ impl Bill<'_> {
     pub fn cost(&self) -> f64 {
         self.tariff.cost(self.charge)
     }
+
+    pub fn rates(&self, lifetime: Lifetime) -> Rates {
+        Rates::new(Some(self.tariff), self.charge, lifetime)
+    }
 }
 
+#[derive(Clone)]
 pub(super) struct Bills<'a>(Vec<(u64, Option<Bill<'a>>)>);
 
 impl<'a> Bills<'a> {

@@ -1,17 +1,17 @@
 //! A transcript cut down to what its cost depends on: which items each request held, and their sizes.
 //!
-//! A trace holds no price and no setting, so it is made once for each state of a file and then kept.
+//! A trace holds no price, no setting and no decision, so it is made once for each state of a file and then kept.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::CauseKind;
-use crate::context::{Conversation, Item, MarkKind, Rebuild, RebuildCause, stub};
+use super::needs::{self, Need};
+use crate::context::{Conversation, Item, MarkKind, Rebuild, RebuildCause};
 use crate::format;
-use crate::memory::why_it_stays;
-use crate::model::{Kind, Millis, one_line};
-use crate::transcript::Role;
+use crate::model::{Block, Kind, Millis, one_line};
+use crate::policy::{Profile, Profiler, thinks_manually};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trace {
@@ -24,28 +24,20 @@ pub struct Trace {
     pub(super) turns: Vec<(Millis, u32)>,
     /// What all steps add, one after another.
     added: Vec<Held>,
+    /// In the order of their steps.
+    pub(super) needs: Vec<Need>,
+    /// The built-in tools that the first request sent, by name and item.
+    pub(super) schemas: Vec<(String, usize)>,
+    /// The tools that were called, each with the step that first held such a call.
+    pub(super) called: Vec<(String, usize)>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Traced {
     pub source: usize,
     /// The first step that held it.
     pub step: usize,
-    pub exit: Exit,
-}
-
-/// What a default eviction does with an item.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Exit {
-    /// It comes before all messages, and so even stays cached.
-    Fixed,
-    Stays,
-    Goes,
-    /// It leaves a stub of this size, once enough newer tool I/O has come. None if it may not leave.
-    ToolIo {
-        stub: Option<u32>,
-        is_result: bool,
-    },
+    pub profile: Profile,
 }
 
 /// An item in a context.
@@ -66,9 +58,27 @@ pub(super) struct Step {
     /// The model had stopped: a prompt or a notification started it again, not a tool's result.
     pub follows_stop: bool,
     /// It is the first after a compaction or a rewrite.
-    pub opens_window: bool,
+    pub follows_boundary: bool,
+    pub thinks_manually: bool,
     /// The source to charge, and the tokens that were written again.
     pub rebuild: Option<(usize, u64)>,
+}
+
+/// One session's. `main` is empty if its transcript is gone or unreadable.
+#[derive(Debug, Default)]
+pub struct Traces {
+    pub main: Vec<Trace>,
+    /// The subagents in which some clients write their summary.
+    pub compactions: Vec<Trace>,
+    /// With their agents' ids.
+    pub subagents: Vec<(String, Trace)>,
+}
+
+impl Traces {
+    /// Its subagents' aside.
+    pub fn requests(&self) -> usize {
+        self.main.iter().map(|trace| trace.steps.len()).max().unwrap_or(0)
+    }
 }
 
 /// How a transcript follows on from another.
@@ -79,26 +89,28 @@ pub struct Origin {
 }
 
 impl Trace {
+    /// Raise it when a trace changes its shape or meaning, and the stored ones are made again.
+    pub const FORMAT: u32 = 2;
+
     pub fn new(conversation: &Conversation, title: &str, origin: Origin) -> Self {
         let turns = conversation.turns.iter().map(|turn| (turn.time, origin.turns_before + turn.number)).collect();
         let mut trace = Self { title: one_line(title, 80), turns, ..Self::default() };
         let (mut items, mut sources) = (HashMap::new(), HashMap::new());
-        let mut after_prompt = false;
+        let (profiler, mut originals) = (Profiler::new(conversation), Vec::new());
         for (step, request) in conversation.requests.iter().enumerate() {
             let (dropped, parts) = conversation.change_at(step);
             for part in &parts {
-                let Item { id, evicted, block, row, .. } = part.item;
+                let Item { id, evicted, block, .. } = part.item;
                 let item = *items.entry((*id, *evicted)).or_insert_with(|| {
                     let source = *sources.entry(CauseKind::of_carrying(block)).or_insert_with_key(|source| {
                         trace.sources.push(source.clone());
                         trace.sources.len() - 1
                     });
-                    trace.items.push(Traced { source, step, exit: exit(conversation, part.item, after_prompt) });
+                    trace.note_tool(block, step);
+                    originals.push(part.item);
+                    trace.items.push(Traced { source, step, profile: profiler.profile(part.item) });
                     trace.items.len() - 1
                 });
-                if row.as_ref().is_some_and(|row| row.role != Role::Attachment) && block.kind != Kind::Notice {
-                    after_prompt = block.kind.opens_turn();
-                }
                 trace.added.push(Held { item, tokens: part.tokens.count() });
             }
             let (key, turn) = (request.response.charge.key, origin.turns_before + request.turn);
@@ -111,14 +123,15 @@ impl Trace {
                 dropped,
                 added: parts.len(),
                 follows_stop,
-                opens_window: false,
+                follows_boundary: false,
+                thinks_manually: thinks_manually(&request.response.model),
                 rebuild: None,
             });
         }
         for mark in
             conversation.marks.iter().filter(|mark| matches!(mark.kind, MarkKind::Rewrite | MarkKind::Compaction))
         {
-            trace.steps.get_mut(mark.request).into_iter().for_each(|step| step.opens_window = true);
+            trace.steps.get_mut(mark.request).into_iter().for_each(|step| step.follows_boundary = true);
         }
         let copied = conversation.requests.first().filter(|_| origin.is_copy).map(|first| Rebuild {
             request: 0,
@@ -129,7 +142,24 @@ impl Trace {
             trace.steps[rebuild.request].rebuild = Some((trace.sources.len(), rebuild.tokens));
             trace.sources.push(describe(conversation, &rebuild));
         }
+        trace.needs = needs::find(&originals, |item| trace.items[item].step);
         trace
+    }
+
+    /// For the item that is about to be added.
+    fn note_tool(&mut self, block: &Block, step: usize) {
+        match block.kind {
+            Kind::BuiltinTool if step == 0 => self.schemas.push((block.label.clone(), self.items.len())),
+            Kind::ToolInput if self.called.iter().all(|(tool, _)| tool != block.tool_name()) => {
+                self.called.push((block.tool_name().to_owned(), step));
+            }
+            _ => {}
+        }
+    }
+
+    /// What `step` adds, where the steps before it have added `before` items.
+    pub(super) fn added_by(&self, step: &Step, before: usize) -> &[Held] {
+        self.added.get(before..before + step.added).unwrap_or_default()
     }
 
     /// Each step with the items that it adds.
@@ -149,27 +179,13 @@ impl Trace {
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let trace: Self = postcard::from_bytes(bytes).ok()?;
         let is_source = |source: usize| source < trace.sources.len();
+        let is_item = |item: usize| item < trace.items.len();
         let is_sound = trace.items.iter().all(|item| is_source(item.source) && item.step < trace.steps.len())
             && trace.steps.iter().all(|step| step.rebuild.is_none_or(|(source, _)| is_source(source)))
-            && trace.added.iter().all(|held| held.item < trace.items.len());
+            && trace.added.iter().all(|held| is_item(held.item))
+            && trace.schemas.iter().all(|(_, item)| is_item(*item))
+            && trace.needs.iter().flat_map(|need| &need.holders).all(|item| is_item(*item));
         is_sound.then_some(trace)
-    }
-}
-
-fn exit(conversation: &Conversation, item: &Item, after_prompt: bool) -> Exit {
-    let (block, estimator) = (&item.block, &conversation.estimator);
-    let may_go = why_it_stays(item, &HashSet::new()).is_none();
-    match block.kind {
-        kind if item.row.is_none() && kind != Kind::Unattributed => Exit::Fixed,
-        Kind::Thinking => Exit::Goes,
-        Kind::Reminder if may_go && !after_prompt => Exit::Goes,
-        Kind::ToolInput | Kind::ToolResult => {
-            let size = estimator.block(block);
-            let stub = may_go.then(|| estimator.block(&stub::stub(block, item.id, size, false)));
-            let stub = stub.filter(|stub| stub + crate::memory::SMALLEST_SAVING <= size).map(|stub| stub as u32);
-            Exit::ToolIo { stub, is_result: block.kind == Kind::ToolResult }
-        }
-        _ => Exit::Stays,
     }
 }
 

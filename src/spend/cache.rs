@@ -35,6 +35,10 @@ impl Rates {
         tokens as f64 * (self.write - self.read).max(0.0)
     }
 
+    pub fn are_in_dollars(&self) -> bool {
+        self.in_dollars
+    }
+
     fn dollars(&self, amount: f64) -> Option<f64> {
         self.in_dollars.then_some(amount)
     }

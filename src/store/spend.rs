@@ -18,7 +18,8 @@ const REMEMBERED: &str = "files.session NOT IN (SELECT session FROM forgotten)";
 pub struct Traceable {
     pub path: PathBuf,
     pub session: String,
-    /// A subagent in which the client wrote a compaction summary. Any other is a main transcript.
+    pub agent: Option<String>,
+    /// A subagent in which the client wrote a compaction summary.
     pub is_compaction: bool,
     pub size: u64,
     pub is_current: bool,
@@ -28,27 +29,25 @@ pub struct Traceable {
 
 impl Store {
     /// In the order of their sessions.
-    pub fn traceable(&self, roots: &[PathBuf]) -> Result<Vec<Traceable>> {
+    pub fn traceable(&self, roots: &[PathBuf], format: u32) -> Result<Vec<Traceable>> {
         let sql = format!(
-            "SELECT path, files.session, agent, size, concat_ws(' ', ?2, size, modified), stamp
+            "SELECT path, files.session, agent, size, concat_ws(' ', ?2, ?3, size, modified), stamp
              FROM files LEFT JOIN traces USING (path)
              WHERE {IN_ROOTS} AND {REMEMBERED} ORDER BY 2, 1"
         );
-        let files = self.all(&sql, params![as_json(roots), env!("CARGO_PKG_VERSION")], |row| {
+        self.all(&sql, params![as_json(roots), env!("CARGO_PKG_VERSION"), format], |row| {
             let (stamp, traced): (String, Option<String>) = (row.get(4)?, row.get(5)?);
             let agent: Option<String> = row.get(2)?;
-            let is_compaction = agent.as_deref().is_some_and(writes_summary);
-            let file = Traceable {
+            Ok(Traceable {
                 path: row.get::<_, String>(0)?.into(),
                 session: row.get(1)?,
-                is_compaction,
+                is_compaction: agent.as_deref().is_some_and(writes_summary),
+                agent,
                 size: count(row, "size")?,
                 is_current: traced.as_ref() == Some(&stamp),
                 stamp,
-            };
-            Ok((agent.is_none() || is_compaction).then_some(file))
-        })?;
-        Ok(files.into_iter().flatten().collect())
+            })
+        })
     }
 
     pub fn trace(&self, path: &Path) -> Result<Option<Vec<u8>>> {

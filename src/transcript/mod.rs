@@ -12,6 +12,7 @@ mod digest;
 mod discovery;
 mod entry;
 mod fields;
+mod gist;
 mod image;
 mod lenient;
 mod lines;
@@ -40,10 +41,11 @@ pub use discovery::{
     Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact, subagents_of, writes_summary,
 };
 pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, read_entries};
+pub use gist::without_line_number;
 pub use image::Image;
 pub use lines::{Cursor, MAX_LINE_BYTES};
 pub use piece::{Piece, Row};
 pub use project::Checkout;
 pub use running::{RunningClient, Wait, WaitReason, process_start, running_clients};
 pub use shell::program_of;
-pub use tools::{Effect, open_todos};
+pub use tools::{Effect, TOOL_SEARCH, may_be_deferred, open_todos};

@@ -1,12 +1,13 @@
 //! What the client's built-in tools mean.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{Block, Kind, one_line};
 
 const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Effect {
     ReadsFile,
     ChangesFile,
@@ -16,6 +17,16 @@ pub enum Effect {
 
 pub(super) fn mcp_server(tool: &str) -> Option<&str> {
     tool.strip_prefix("mcp__")?.split("__").next()
+}
+
+/// The tool through which the model loads a deferred one.
+pub const TOOL_SEARCH: &str = "ToolSearch";
+
+/// A built-in tool that the client's system prompt and reminders do not count on being loaded.
+pub fn may_be_deferred(tool: &str) -> bool {
+    const RELIED_ON: [&str; 11] =
+        [TOOL_SEARCH, "Bash", "PowerShell", "Read", "Edit", "Write", "Glob", "Grep", "Agent", "Task", "Skill"];
+    mcp_server(tool).is_none() && !RELIED_ON.contains(&tool)
 }
 
 fn runs_recall(command: &str) -> bool {
@@ -39,6 +50,11 @@ impl Block {
         let input: Value = serde_json::from_str(self.text()).unwrap_or_default();
         let fields = ["offset", "limit", "pages", "cell_id"].into_iter();
         fields.filter_map(|field| Some(format!("{field}={} ", input.get(field)?))).collect()
+    }
+
+    /// A call that reads or writes all of its file.
+    pub fn covers_whole_file(&self) -> bool {
+        self.tool_name() == "Write" || (self.effect() == Effect::ReadsFile && self.range_read().is_empty())
     }
 
     /// The MCP server that this defines, describes, calls or comes from.

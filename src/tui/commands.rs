@@ -10,7 +10,6 @@ use super::work::Change;
 use super::world::{Standing, World, standings};
 use crate::actions::Action;
 use crate::claude::copy::resume_command;
-use crate::memory;
 use crate::model::{ContextId, ItemId};
 use crate::monitor::Row;
 
@@ -156,7 +155,7 @@ impl Model {
             }
             Command::Pin if !pinned.is_empty() => Step::Change(Change::Pin { session, items: pinned, on: false }),
             Command::Pin if !evictable.is_empty() => {
-                Step::Say(format!("This cannot be pinned: {}.", memory::WHY_THINKING_GOES))
+                Step::Say(format!("This cannot be pinned: {}.", crate::policy::WHY_THINKING_GOES))
             }
             _ if evictable.is_empty() => {
                 Step::Say(match (selected.as_slice(), selected.first().map(|id| standings.get(id))) {

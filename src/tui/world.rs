@@ -116,7 +116,8 @@ pub enum Standing {
 /// Of every item that is still in the context, if only as a stub.
 pub fn standings(opened: &Opened) -> HashMap<ItemId, Standing> {
     let parts = opened.conversation().next_context();
-    let standing = |item| match memory::why_it_stays(item, &opened.pins) {
+    let standing = |item: &crate::context::Item| match crate::policy::why_it_stays(item, opened.pins.contains(&item.id))
+    {
         _ if item.evicted => Standing::Evicted,
         Some(reason) => Standing::Stays(reason),
         None if item.block.kind == Kind::Thinking => Standing::Thinking,

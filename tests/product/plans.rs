@@ -101,6 +101,10 @@ proptest! {
             }
             let sent = Sent::of(&sandbox, &outcome.session);
             prop_assert!(written.rules.iter().all(|rule| sent.text().contains(rule)), "instructions always stay");
+            for call in sent.of_type("tool_use") {
+                let is_written = |text: &String| call["input"] == json!({"content": text});
+                prop_assert!(written.results.iter().any(is_written), "a call is real or absent: {call}");
+            }
             for item in outcome.items.iter().filter(|item| item.kind == Kind::ToolResult && matches!(action, Action::Evict { .. })) {
                 let recalled = recall::item(&app, item.id, None, None).unwrap();
                 prop_assert!(written.results.iter().any(|result| result == recalled.block.text()));

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
+use super::why_it_stays;
 use crate::context::{Conversation, Part, Tokens};
 use crate::model::{ItemId, Kind};
 
@@ -70,9 +71,7 @@ pub struct Finding {
 impl Finding {
     fn new(rule: Rule, subject: &str, parts: &[&Part]) -> Self {
         let can_go = |part: &&&Part| {
-            matches!(part.item.block.kind, Kind::ToolResult | Kind::Hook)
-                && !part.pending
-                && !part.item.block.is_protected()
+            !part.pending && !part.item.block.kind.is_assistants() && why_it_stays(part.item, false).is_none()
         };
         Self {
             rule,
@@ -125,7 +124,7 @@ fn cut_off_replies(conversation: &Conversation, context: &[Part]) -> Vec<Finding
 }
 
 fn oversized_results(context: &[Part]) -> impl Iterator<Item = Finding> {
-    let results = present(context, Kind::ToolResult).filter(|part| !part.item.block.is_protected());
+    let results = present(context, Kind::ToolResult).filter(|part| why_it_stays(part.item, false).is_none());
     let oversized = results.filter(|part| part.tokens.count() >= OVERSIZED_RESULT);
     oversized.map(|part| Finding::new(Rule::OversizedResult, &part.item.block.label, &[part]))
 }

@@ -46,7 +46,7 @@ fn drains_add_up_to_the_report_and_lead_to_their_turns() {
 
 #[test]
 fn the_simulation_saves_on_a_long_session_and_leaves_a_short_one_alone() {
-    let simulate = |turns| Sandbox::with_session(turns).0.json(&["simulate"]);
+    let simulate = |turns| Sandbox::with_session(turns).0.json(&["simulate", "--recalled", "10"]);
     let (short, long) = (simulate(3), simulate(120));
     assert_same(dollars(&short["simulated_usd"]), dollars(&short["actual_usd"]));
     let [actual, recalling, plain] =
@@ -58,6 +58,7 @@ fn the_simulation_saves_on_a_long_session_and_leaves_a_short_one_alone() {
 #[test]
 fn the_autopilot_is_off_until_asked_and_waits_for_a_warm_cache_to_expire() {
     let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
+    sandbox.configure("[evict]\nkeep_tokens = 10000\n");
     script.time = clock::now() - 60_000;
     sandbox.append(work(&mut script, 1..=9));
     let check = || {

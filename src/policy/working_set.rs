@@ -1,0 +1,102 @@
+//! The tool I/O that the work in hand is likely to need.
+//!
+//! A logistic model gives each call's chance of being needed within the next few requests. A call stays
+//! if that chance is worth its size, so the set has no fixed size: it grows in mid-task and shrinks after.
+
+use super::situation::{Exchange, Situation};
+use crate::transcript::Effect;
+
+pub const FEATURES: usize = 20;
+pub type Features = [f64; FEATURES];
+
+/// The newest tool I/O stays up to this size, whatever the model says.
+const NEWEST_TOKENS: u64 = 3_000;
+/// Each miss that is still in the context lowers the bar by this share, up to `MOST_MISSES`.
+const CAUTION_PER_MISS: f64 = 0.15;
+const MOST_MISSES: usize = 6;
+/// How far back "lately" reaches, in calls.
+const LATELY: u32 = 20;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct WorkingSet {
+    /// In the order of [`features`].
+    pub weights: Features,
+    /// The chance of being needed that 1,000 tokens must have to stay.
+    pub bar: f64,
+}
+
+impl WorkingSet {
+    /// `cargo bench --bench working_set -- DIR --fit` prints these.
+    pub const FITTED: Self = Self {
+        weights: [
+            -4.0, 1.0, 1.0, 0.0, 0.0, -0.6, -0.5, 0.3, 1.0, 1.0, 0.5, 0.0, -1.0, -0.5, 1.0, -0.3, -0.5, 0.5, 0.0, 0.0,
+        ],
+        bar: 0.05,
+    };
+
+    pub fn chance(&self, features: &Features) -> f64 {
+        let odds: f64 = self.weights.iter().zip(features).map(|(weight, feature)| weight * feature).sum();
+        1.0 / (1.0 + (-odds).exp())
+    }
+
+    /// Whether each of `exchanges` is in the set.
+    pub(super) fn members(&self, situation: &Situation, exchanges: &[Exchange]) -> Vec<bool> {
+        let misses = exchanges.iter().filter(|exchange| exchange.result.was_missed).count();
+        let bar = self.bar / (1.0 + CAUTION_PER_MISS * misses.min(MOST_MISSES) as f64);
+        let is_mid_turn = situation.is_mid_turn();
+        let mut newer_tokens = 0;
+        let mut members = vec![false; exchanges.len()];
+        for (member, exchange) in members.iter_mut().zip(exchanges).rev() {
+            newer_tokens += exchange.tokens();
+            let is_likely = || {
+                let chance = self.chance(&features(situation, exchange, is_mid_turn));
+                chance >= bar * exchange.tokens() as f64 / 1_000.0
+            };
+            let is_whole = !exchange.call.is_stub && !exchange.result.is_stub;
+            *member = is_whole && (newer_tokens <= NEWEST_TOKENS || is_certain(situation, exchange) || is_likely());
+        }
+        members
+    }
+}
+
+/// What has been missed once, and the newest read of a file that the user has just named.
+fn is_certain(situation: &Situation, exchange: &Exchange) -> bool {
+    let (activity, call) = (situation.activity, exchange.asked);
+    let topic = activity.on_topic(call.topic);
+    let is_newest_read = call.effect == Effect::ReadsFile && topic.read == call.number;
+    let was_missed = exchange.result.was_missed || exchange.call.was_missed;
+    topic.seen_whole <= call.number
+        && (was_missed || (is_newest_read && activity.is_named_by_user(&exchange.call.profile.names)))
+}
+
+pub fn features(situation: &Situation, exchange: &Exchange, is_mid_turn: bool) -> Features {
+    let (activity, call, names) = (situation.activity, exchange.asked, &exchange.call.profile.names);
+    let (file, topic) = (activity.on_files(names), activity.on_topic(call.topic));
+    let flag = |holds: bool| f64::from(u8::from(holds));
+    let freshness =
+        |when: Option<u32>| when.map_or(0.0, |when| 1.0 / (1.0 + f64::from(activity.calls_since(when)) / 20.0));
+    let (is_read, is_change) = (call.effect == Effect::ReadsFile, call.effect == Effect::ChangesFile);
+    let age = f64::from(activity.calls_since(call.number)).ln_1p();
+    [
+        1.0,
+        flag(is_read),
+        flag(is_change),
+        flag(is_change && call.is_whole_file),
+        flag(!is_read && !is_change && !names.is_empty()),
+        age,
+        (activity.prompts_since(call.number) as f64).ln_1p(),
+        (exchange.tokens() as f64 / 1_000.0).max(0.01).ln(),
+        freshness(file.changed),
+        freshness(file.touched),
+        freshness(file.mentioned),
+        f64::from(file.changes).ln_1p(),
+        flag(topic.seen_whole > call.number),
+        flag((is_read || is_change) && topic.read > call.number),
+        flag(activity.is_named_by_user(names)),
+        flag(!is_mid_turn),
+        flag(situation.cache_is_cold),
+        activity.changes_within(LATELY) as f64 / f64::from(LATELY),
+        flag(is_read && file.changed.is_none()),
+        flag(exchange.answered.has_failed),
+    ]
+}
