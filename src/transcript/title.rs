@@ -2,7 +2,10 @@
 
 use super::fields::Fields;
 use super::wire::Record;
+use crate::model::one_line;
 
+/// The list cuts a longer title off, and its version with it.
+const LONGEST_FALLBACK: usize = 60;
 const VERSION_MARK: &str = " · v";
 
 /// A transcript's newest titles.
@@ -25,9 +28,10 @@ impl Title {
 
     /// The record that names this `version` of the conversation.
     pub fn record(&self, fallback: &str, version: usize) -> Fields {
+        let fallback = one_line(fallback, LONGEST_FALLBACK);
         let (kind, key, title) = match self.by_user.as_deref().filter(|title| !title.is_empty()) {
             Some(title) => ("custom-title", "customTitle", title),
-            None => ("ai-title", "aiTitle", self.generated.as_deref().unwrap_or(fallback)),
+            None => ("ai-title", "aiTitle", self.generated.as_deref().unwrap_or(&fallback)),
         };
         let mut record = Fields::default();
         record.set("type", kind);

@@ -40,6 +40,7 @@ async function pass(client: Client): Promise<void> {
 
 async function applyNow(client: Client, via: Via): Promise<void> {
   const inputs = state.inputs;
+  await state.lineWritten;
   const rows = via === "command" ? undefined : await heldRows(client);
   const rewrite = rows || via === "copy" ? await bridge(client, "rewrite", { via, rows }) : await compact(client, via);
   if (rewrite?.kind === "skip" && (rows || via === "copy")) say(client, rewrite.notice);

@@ -8,6 +8,8 @@ import { state } from "./state.ts";
 
 /** The client gives a handler ten seconds, and then goes on as if there were none. */
 export const IN_A_HANDLER_MS = 8000;
+/** The binary reads the transcript, which the client writes a moment late. */
+export const TRANSCRIPT_LAG_MS = 150;
 const AT_LEISURE_MS = 120_000;
 
 export function causeOf(error: unknown): string {

@@ -3,7 +3,7 @@
 // A compaction that we have started must be answered, whatever fails: otherwise the client runs its lossy summary.
 
 import type { Client, Compacted, Compaction, Message } from "claude-code";
-import { bridge, causeOf, IN_A_HANDLER_MS, inBackground, reportFault, say } from "./bridge.ts";
+import { bridge, causeOf, IN_A_HANDLER_MS, reportFault, say, TRANSCRIPT_LAG_MS } from "./bridge.ts";
 import { lever } from "./lever.ts";
 import type { Outline, Rewrite, Row } from "./protocol.ts";
 import { type Attempt, type Loop, loopOf, state } from "./state.ts";
@@ -52,7 +52,11 @@ function carryOut(client: Client, loop: Loop, rewrite: Rewrite, compaction: Comp
   }
   const messages = resolve(rewrite.rows, compaction.messages);
   const failure = messages ? undefined : "the rows to hand back do not match the plan";
-  client.clock.after(1, () => inBackground(client, settle(client, rewrite.ticket, failure)));
+  const settled = new Promise<void>((start) => client.clock.after(1, start)).then(() =>
+    settle(client, rewrite.ticket, failure),
+  );
+  if (loop.agent === undefined)
+    state.lineWritten = settled.then(() => new Promise((end) => client.clock.after(TRANSCRIPT_LAG_MS, end)));
   if (!messages) return UNCHANGED;
   loop.requestsSinceRewrite = 0;
   loop.isRewriting = true;
@@ -72,7 +76,12 @@ export async function endRewrite(client: Client, loop: Loop): Promise<void> {
   if (!loop.isRewriting) return;
   loop.isRewriting = false;
   if (loop.agent !== undefined || !state.presence.isInteractive) return;
-  state.repeated = new Set((await heldRows(client))?.map((row) => row.handle));
+  hideRepeated(client, (await heldRows(client)) ?? []);
+}
+
+export function hideRepeated(client: Client, rows: Outline[]): void {
+  if (state.repeated.size === 0 && rows.length === 0) return;
+  state.repeated = new Set(rows.map((row) => row.handle));
   client.ui.redraw();
 }
 

@@ -4,6 +4,7 @@ import type { Client } from "claude-code";
 import { advance } from "./agenda.ts";
 import { bridge, causeOf, inBackground } from "./bridge.ts";
 import { keepChild } from "./child.ts";
+import { hideRepeated } from "./compaction.ts";
 import { inheritIfCleared } from "./handoff.ts";
 import { lever } from "./lever.ts";
 import { mainLoop, state } from "./state.ts";
@@ -50,7 +51,7 @@ export function followFrom(client: Client, ended: string): void {
     }
   };
   state.presence.hasSchedules = false;
-  state.repeated = new Set();
+  hideRepeated(client, []);
   open(client, bound());
 }
 

@@ -43,6 +43,8 @@ export const state = {
   isSwitching: false,
   /** The rows that the newest rewrite in place wrote again, which the screen already shows. */
   repeated: new Set<string | undefined>(),
+  /** Settles once our line about that rewrite is in the transcript, from where a copy takes it. */
+  lineWritten: Promise.resolve(),
   agenda: { pass: undefined as Promise<void> | undefined, isStale: false, isWaiting: false },
   /** Settles once the binary has looked at the session that the client has opened. */
   greeting: Promise.resolve(),

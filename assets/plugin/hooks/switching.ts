@@ -2,6 +2,7 @@
 
 import type { Client } from "claude-code";
 import { bridge, say } from "./bridge.ts";
+import { hideRepeated } from "./compaction.ts";
 import { mainLoop, state } from "./state.ts";
 
 /** A client that has only just started takes no switch yet. */
@@ -19,7 +20,7 @@ export async function switchTo(client: Client, session: string, inputs: number):
     state.isSwitching = false;
   }
   if ((await client.session.id()) !== session) throw new Error("Claude Code did not open the copy");
-  state.repeated = new Set();
+  hideRepeated(client, []);
   if (draft.text !== "" && (await client.prompt.read()).text === "") await client.prompt.fill({ text: draft.text });
 }
 

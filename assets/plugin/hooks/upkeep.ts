@@ -2,13 +2,11 @@
 
 import type { Client } from "claude-code";
 import { advance } from "./agenda.ts";
-import { bridge, inBackground } from "./bridge.ts";
+import { bridge, inBackground, TRANSCRIPT_LAG_MS } from "./bridge.ts";
 import { lever } from "./lever.ts";
 import type { Figures } from "./protocol.ts";
 import { type Loop, mainLoop, state } from "./state.ts";
 
-/** The binary reads the transcript, which the client writes a moment late. */
-const TRANSCRIPT_LAG_MS = 150;
 /** A timer stands still while the machine sleeps, so a long wait is made of short ones. */
 const LONGEST_WAIT_MS = 30_000;
 
