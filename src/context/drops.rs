@@ -1,4 +1,4 @@
-//! What leaves a context with no new window: cleared results, old thinking, and drops with no marker.
+//! What leaves a context with no boundary: cleared results, old thinking, and drops with no marker.
 
 use std::collections::HashSet;
 

@@ -17,7 +17,7 @@ pub(super) struct Originals<'a>(HashMap<ItemId, &'a Item>);
 
 impl<'a> Originals<'a> {
     pub fn of(conversation: &'a Conversation) -> Self {
-        let in_rows = conversation.items.iter().filter(|item| item.row.as_ref().is_some_and(|row| row.file.is_none()));
+        let in_rows = conversation.items.iter().filter(|item| item.row.is_some());
         Self(in_rows.map(|item| (Saved::lasting(item, 0, conversation).id, item)).collect())
     }
 

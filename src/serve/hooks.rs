@@ -10,7 +10,7 @@ use crate::actions::handoff::{self, Cleared, Heir};
 use crate::actions::summaries;
 use crate::app::App;
 use crate::session;
-use crate::transcript::{is_safe_id, process_start};
+use crate::transcript::{Checkout, is_safe_id, process_start};
 
 /// The events that `install` subscribes `throughline-top hook --client $PPID` to.
 pub const EVENTS: [&str; 3] = ["SessionEnd", "UserPromptSubmit", "Stop"];
@@ -54,9 +54,10 @@ fn take_cleared(app: &App, scope: &str) -> Result<Option<String>> {
 }
 
 fn hand_over(app: &App, event: &Event, cleared: Option<&str>) -> Result<Option<Value>> {
+    let project = Checkout::of(&event.cwd).project;
     let heir = Heir {
         session: &event.session_id,
-        project: &event.cwd,
+        project: &project,
         cleared: cleared.map(|session| Cleared { session, last_row: None }),
         interactive: has_a_user(),
         limit: Some(OUTPUT_CHARACTERS),

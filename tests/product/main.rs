@@ -7,6 +7,7 @@ mod sandbox;
 #[path = "../support/terminal.rs"]
 mod terminal;
 
+mod branching;
 mod commands;
 mod compaction;
 mod conversation;
@@ -16,8 +17,10 @@ mod faults;
 mod folding;
 mod formats;
 mod handoff;
+mod inheriting;
 mod inspector;
 mod install;
+mod keeping;
 mod logging;
 mod messy_files;
 mod one_policy;
