@@ -49,7 +49,7 @@ pub fn run(history: &Path, home: &Path) -> Result<()> {
 
     screen.press("f").type_text(id).press("Enter").shows(&["▶"]);
     for (name, enter, keys, leave) in [
-        ("list", "s", "s s s s", ""),
+        ("list", "s", "s s s s s s s S b", ""),
         ("session", "Enter", "← → Space k Space", ""),
         ("turn", "Enter", "j Enter s s Space k Space", "Esc Esc"),
         ("strategies", "C", "", "Esc"),

@@ -9,7 +9,7 @@ use crate::app::App;
 use crate::context::{ModelName, WindowSource};
 use crate::format;
 use crate::model::{Millis, clock, one_line};
-use crate::monitor::{Cost, Need, Row, Sort, summarise_agent};
+use crate::monitor::{Cost, Need, Reading, Row, Sort, summarise_agent};
 use crate::session::{self, Clients, Session, State, Summary};
 
 const RECENT: usize = 10;
@@ -124,7 +124,7 @@ fn read_conversation(row: &mut Row, open: impl Fn() -> Result<App> + Copy) {
     match loaded {
         Ok(session) => {
             row.summary.next_tokens = session.conversation.next_tokens();
-            row.read(&session.conversation);
+            row.read(Reading::of(&session.conversation));
         }
         Err(error) => output::warn(&format!("{error:#}")),
     }

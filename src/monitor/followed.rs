@@ -1,58 +1,82 @@
 //! One transcript that the monitor follows.
 //!
 //! New lines are read at once, in time that depends only on them. What takes the whole context or the whole
-//! ledger, the appraisal, is left for the monitor to pace, and until then the last one stands.
+//! ledger, the appraisal, is left for the monitor to pace, and until then the last one stands. What has been
+//! worked out outlives the conversation, which is held only while there is room for it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
 
+use super::row::Reading;
 use super::{Cost, Growth};
 use crate::actions;
 use crate::app::App;
-use crate::context::Rebuild;
 use crate::model::{ItemId, Millis};
 use crate::policy::{self, Finding};
 use crate::session::{Detail, Session, Summary};
 use crate::store::Receipt;
 use crate::transcript::Cursor;
 
+/// What an item takes in memory beside its text, with its share of the rows, paths and requests.
+const BYTES_OF_AN_ITEM: usize = 900;
+
 #[derive(Default)]
 pub(super) struct Followed {
-    /// Kept while it is live, selected or open.
-    session: Option<Arc<Session>>,
+    pub loaded_at: Option<Instant>,
+    held: Option<Held>,
+    reading: Option<(Cursor, Reading)>,
+    /// Only while it is selected or open.
+    growth: Option<Growth>,
+    appraisal: Option<Appraisal>,
+    cost: Option<(CostBasis, Cost)>,
+    failure: Option<(Cursor, String)>,
+}
+
+struct Held {
+    session: Arc<Session>,
     /// While a screen holds `session`, this one takes the new lines, and the two change places.
     spare: Option<Arc<Session>>,
     read_to: Option<Cursor>,
-    appraisal: Option<Appraisal>,
-    failure: Option<(Cursor, String)>,
+    /// Roughly, of its first `weighed` items.
+    bytes: usize,
+    weighed: usize,
 }
 
 struct Appraisal {
     basis: Basis,
-    cost: Cost,
-    /// None if the conversation had not been loaded.
     detail: Option<Detail>,
-    findings: Arc<[Finding]>,
+    /// Only if it was selected or open.
+    findings: Option<Arc<[Finding]>>,
 }
 
-/// All that an appraisal follows from.
+/// All that an appraisal of the context follows from.
 #[derive(Clone, PartialEq)]
 pub(super) struct Basis {
-    /// Of the transcript, and of those of its subagents.
-    pub cursors: Vec<Cursor>,
+    pub cursor: Cursor,
     pub receipts: Vec<Receipt>,
     pub pins: Arc<HashSet<ItemId>>,
-    /// Only then are its findings wanted.
-    pub is_focused: bool,
+    pub is_cache_cold: bool,
+}
+
+/// All that the cost follows from.
+#[derive(Clone, PartialEq)]
+pub(super) struct CostBasis {
+    /// Of the transcript, and of those of its subagents.
+    pub cursors: Vec<Cursor>,
     /// While it spends, because the last hour's cost changes with the time.
     pub minute: Option<i64>,
 }
 
 impl Followed {
     pub fn session(&self) -> Option<&Arc<Session>> {
-        self.session.as_ref()
+        self.held.as_ref().map(|held| &held.session)
+    }
+
+    pub fn bytes_held(&self) -> usize {
+        self.held.as_ref().map_or(0, |held| held.bytes)
     }
 
     /// Why it cannot be loaded as it is now.
@@ -62,83 +86,113 @@ impl Followed {
     }
 
     pub fn adopt(&mut self, cursor: Cursor, loaded: Result<Session>) {
-        self.let_go();
-        match loaded {
-            Ok(session) => (self.session, self.failure) = (Some(Arc::new(session)), None),
-            Err(error) => self.failure = Some((cursor, format!("{error:#}"))),
-        }
+        let hold = |session| Held { session: Arc::new(session), spare: None, read_to: None, bytes: 0, weighed: 0 };
+        self.failure = loaded.as_ref().err().map(|error| (cursor, format!("{error:#}")));
+        self.held = loaded.ok().map(hold);
+        self.loaded_at = Some(Instant::now());
     }
 
     pub fn let_go(&mut self) {
-        (self.session, self.spare, self.read_to) = (None, None, None);
+        self.held = None;
     }
 
     /// For when no screen shows it in depth.
-    pub fn slim(&mut self) {
-        self.spare = None;
+    pub fn drop_spare(&mut self) {
+        self.held.iter_mut().for_each(|held| held.spare = None);
     }
 
-    pub fn read_on(&mut self, app: &App, summary: &Summary) {
+    /// For when it is neither live nor looked at.
+    pub fn keep_only_cost(&mut self) {
+        *self = Self { cost: self.cost.take(), ..Self::default() };
+    }
+
+    pub fn read_on(&mut self, app: &App, summary: &Summary, is_focused: bool) {
         let cursor = summary.indexed.digest.cursor;
-        let Some(session) = self.session.as_mut().filter(|_| self.read_to != Some(cursor)) else { return };
-        if Arc::strong_count(session) > 1 {
-            let spare = self.spare.get_or_insert_with(|| session.clone());
-            std::mem::swap(session, spare);
+        self.growth.take_if(|_| !is_focused);
+        let Some(held) = &mut self.held else { return };
+        let has_grown = held.read_to != Some(cursor);
+        if has_grown && let Err(error) = held.update(app, summary) {
+            return self.adopt(cursor, Err(error));
         }
-        match Arc::make_mut(session).update(app, &summary.indexed) {
-            Ok(()) => self.read_to = Some(cursor),
-            Err(error) => self.adopt(cursor, Err(error)),
+        let conversation = &held.session.conversation;
+        if has_grown {
+            self.reading = Some((cursor, Reading::of(conversation)));
+        }
+        if is_focused && (has_grown || self.growth.is_none()) {
+            let summary = Summary { next_tokens: conversation.next_tokens(), ..summary.clone() };
+            self.growth = Some(Growth::of(conversation, summary.pending_tokens().is_some()));
         }
     }
 
-    /// Whether a row would lack figures altogether.
-    pub fn lacks_appraisal(&self) -> bool {
-        self.appraisal.as_ref().is_none_or(|appraisal| appraisal.detail.is_none() && self.session.is_some())
+    /// Whether a row would lack something, and not just have it out of date.
+    pub fn is_incomplete(&self, is_focused: bool) -> bool {
+        let has_findings = self.appraisal.as_ref().is_some_and(|appraisal| appraisal.findings.is_some());
+        self.appraisal.is_none() || (is_focused && (!has_findings || self.growth.is_none()))
     }
 
-    pub fn is_appraised(&self, basis: &Basis) -> bool {
-        self.appraisal.as_ref().is_some_and(|appraisal| appraisal.basis == *basis)
+    pub fn basis(&self) -> Option<&Basis> {
+        self.appraisal.as_ref().map(|appraisal| &appraisal.basis)
     }
 
-    pub fn appraise(&mut self, app: &App, summary: &Summary, basis: Basis, now: Millis) -> Result<()> {
-        let (mut summary, mut findings) = (summary.clone(), Vec::new());
-        summary.detail = None;
-        if let Some(session) = &self.session {
-            actions::add_detail(app, &mut summary, session)?;
-            if basis.is_focused {
-                findings = policy::findings(&session.conversation, &session.conversation.next_context());
-            }
-        }
-        let cost = Cost::of(app, &summary, now)?;
-        self.appraisal = Some(Appraisal { basis, cost, detail: summary.detail, findings: findings.into() });
+    pub fn cost_basis(&self) -> Option<&CostBasis> {
+        self.cost.as_ref().map(|(basis, _)| basis)
+    }
+
+    /// Does nothing unless the conversation is held.
+    pub fn appraise(&mut self, app: &App, summary: &Summary, basis: Basis, is_focused: bool) -> Result<()> {
+        let Some(session) = self.session() else { return Ok(()) };
+        let (mut summary, conversation) = (summary.clone(), &session.conversation);
+        actions::add_detail(app, &mut summary, session)?;
+        let findings = is_focused.then(|| policy::findings(conversation, &conversation.next_context()).into());
+        self.appraisal = Some(Appraisal { basis, detail: summary.detail, findings });
         Ok(())
     }
 
-    /// Gives `summary` its detail, and returns the cost.
-    pub fn complete(&self, summary: &mut Summary) -> Cost {
-        let Some(appraisal) = &self.appraisal else { return Cost::default() };
-        summary.detail.clone_from(&appraisal.detail);
-        if let (Some(session), Some(detail)) = (&self.session, &mut summary.detail) {
-            let conversation = &session.conversation;
-            detail.composition = conversation.requests.last().map(|request| request.composition).unwrap_or_default();
-            detail.next_composition = conversation.next_composition();
-            summary.turns = conversation.turn_count();
-        }
-        if let Some(detail) = &summary.detail {
-            summary.next_tokens = detail.next_composition.total();
-        }
-        appraisal.cost
+    pub fn add_up(&mut self, app: &App, summary: &Summary, basis: CostBasis, now: Millis) -> Result<()> {
+        self.cost = Some((basis, Cost::of(app, summary, now)?));
+        Ok(())
     }
 
-    pub fn findings(&self) -> Arc<[Finding]> {
-        self.appraisal.as_ref().map(|appraisal| appraisal.findings.clone()).unwrap_or_default()
+    pub fn cost(&self) -> Cost {
+        self.cost.as_ref().map(|(_, cost)| *cost).unwrap_or_default()
     }
 
-    /// None until it has been loaded.
-    pub fn growth(&self, summary: &Summary) -> Option<(Growth, Vec<Rebuild>)> {
-        let conversation = &self.session.as_ref()?.conversation;
-        let rebuilds = conversation.cache_rebuilds();
-        let pending = summary.pending_tokens().map(|_| conversation.next_composition());
-        Some((Growth::of(conversation, &rebuilds, pending), rebuilds))
+    /// Gives `summary` its detail, and returns what else is known. An old reading still colours the bar.
+    pub fn complete(&self, summary: &mut Summary) -> Option<Reading> {
+        summary.detail = self.appraisal.as_ref().and_then(|appraisal| appraisal.detail.clone());
+        let (cursor, reading) = self.reading.clone()?;
+        if let Some(detail) = &mut summary.detail {
+            (detail.composition, detail.next_composition) = (reading.composition, reading.next_composition);
+        }
+        if cursor != summary.indexed.digest.cursor {
+            return Some(Reading { open_call: None, ..reading });
+        }
+        (summary.turns, summary.next_tokens) = (reading.turns, reading.next_composition.total());
+        Some(reading)
+    }
+
+    pub fn findings(&self) -> Option<Arc<[Finding]>> {
+        self.appraisal.as_ref()?.findings.clone()
+    }
+
+    pub fn growth(&self) -> Option<&Growth> {
+        self.growth.as_ref()
+    }
+}
+
+impl Held {
+    fn update(&mut self, app: &App, summary: &Summary) -> Result<()> {
+        if Arc::strong_count(&self.session) > 1 {
+            let spare = self.spare.get_or_insert_with(|| self.session.clone());
+            std::mem::swap(&mut self.session, spare);
+        }
+        Arc::make_mut(&mut self.session).update(app, &summary.indexed)?;
+        self.read_to = Some(summary.indexed.digest.cursor);
+        let items = &self.session.conversation.items;
+        for item in items.iter().skip(self.weighed) {
+            self.bytes += BYTES_OF_AN_ITEM + item.block.content.whole().len();
+        }
+        self.weighed = items.len();
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::context::{Composition, Conversation, MarkKind, Rebuild};
+use crate::context::{Composition, Conversation, MarkKind};
 
 const MOST_COLUMNS: usize = 400;
 
@@ -31,8 +31,8 @@ pub enum Upheaval {
 }
 
 impl Growth {
-    /// `pending` is the coming request, where that differs from the last.
-    pub(super) fn of(conversation: &Conversation, rebuilds: &[Rebuild], pending: Option<Composition>) -> Self {
+    pub(super) fn of(conversation: &Conversation, with_coming_request: bool) -> Self {
+        let rebuilds = conversation.cache_rebuilds();
         let requests = &conversation.requests;
         let stride = requests.len().div_ceil(MOST_COLUMNS).max(1);
         let mut columns = Vec::new();
@@ -41,7 +41,8 @@ impl Growth {
             let composition = requests[end - 1].composition;
             columns.push(Column { requests: start..end, composition, is_pending: false, upheaval: None });
         }
-        if let Some(composition) = pending {
+        if with_coming_request {
+            let composition = conversation.next_composition();
             let coming = requests.len()..requests.len() + 1;
             columns.push(Column { requests: coming, composition, is_pending: true, upheaval: None });
         }

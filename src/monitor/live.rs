@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::history::{self, Wake};
-use super::{Focus, Publish, Tracker, Update, tell};
+use super::{Focus, Load, Publish, Tracker, Update, tell};
 use crate::app::App;
 use crate::index::ingest;
 use crate::model::clock;
@@ -22,9 +22,9 @@ use crate::transcript::TranscriptFile;
 const CHECK_EVERY: Duration = Duration::from_secs(10);
 /// A commit shows in the store a moment after its file is written.
 const STORE_DELAY: Duration = Duration::from_millis(100);
-/// After an appraisal comes a pause this many times as long, so that they take a twentieth of a core at most.
-const APPRAISAL_PAUSE: u32 = 20;
-const LONGEST_APPRAISAL_PAUSE: Duration = Duration::from_secs(3);
+/// After an appraisal or a load comes a pause this many times as long, so that each takes a small part of a core.
+const PAUSE: u32 = 30;
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
 pub(super) enum Message {
     Transcript(TranscriptFile),
@@ -49,11 +49,12 @@ pub(super) fn start(app: App, publish: Publish) -> Result<Sender<Message>> {
         publish,
         tracker: Tracker::default(),
         bad_lines: HashMap::new(),
-        is_loading: false,
+        loading_since: None,
         is_troubled: false,
         revision: None,
         check_at: Instant::now() + CHECK_EVERY,
         appraise_at: Instant::now(),
+        load_at: Instant::now(),
     };
     thread::spawn(move || live.run(&messages));
     Ok(sender)
@@ -78,12 +79,13 @@ struct Live {
     history: Sender<Wake>,
     /// Of the files that have any.
     bad_lines: HashMap<PathBuf, Option<u64>>,
-    is_loading: bool,
+    loading_since: Option<Instant>,
     is_troubled: bool,
     /// The store's, when history was last looked at.
     revision: Option<i64>,
     check_at: Instant,
     appraise_at: Instant,
+    load_at: Instant,
 }
 
 impl Live {
@@ -93,9 +95,7 @@ impl Live {
         // Only now, so that the running clients' sessions have the machine to themselves.
         tell(&self.history, Wake::Scan);
         loop {
-            let wake_at =
-                if self.tracker.has_stale_appraisals() { self.check_at.min(self.appraise_at) } else { self.check_at };
-            let first = messages.recv_timeout(wake_at.saturating_duration_since(Instant::now())).ok();
+            let first = messages.recv_timeout(self.wake_at().saturating_duration_since(Instant::now())).ok();
             let ControlFlow::Continue(has_news) = self.take_in(first.into_iter().chain(messages.try_iter())) else {
                 return tell(&self.history, Wake::Stop);
             };
@@ -106,7 +106,21 @@ impl Live {
             if self.tracker.has_stale_appraisals() && Instant::now() >= self.appraise_at {
                 self.appraise();
             }
+            if let Some(load) = self.next_load().filter(|load| load.is_urgent || Instant::now() >= self.load_at) {
+                tell(&self.loads, load.indexed.clone());
+                self.loading_since = Some(Instant::now());
+            }
         }
+    }
+
+    fn next_load(&self) -> Option<&Load> {
+        self.tracker.next_load().filter(|_| self.loading_since.is_none() && !self.is_troubled)
+    }
+
+    fn wake_at(&self) -> Instant {
+        let appraisal = self.tracker.has_stale_appraisals().then_some(self.appraise_at);
+        let load = self.next_load().map(|load| if load.is_urgent { Instant::now() } else { self.load_at });
+        appraisal.into_iter().chain(load).fold(self.check_at, Instant::min)
     }
 
     /// Goes on with whether anything may have changed.
@@ -123,7 +137,7 @@ impl Live {
                 Message::Focus(focus) => self.tracker.set_focus(focus),
                 Message::Loaded(loaded) => {
                     let (indexed, session) = *loaded;
-                    self.is_loading = false;
+                    self.load_at = self.loading_since.take().map_or(self.load_at, end_of_pause);
                     self.tracker.adopt(&indexed, session);
                 }
                 Message::Stop => return ControlFlow::Break(()),
@@ -164,7 +178,7 @@ impl Live {
     fn appraise(&mut self) {
         let started = Instant::now();
         let appraised = self.tracker.appraise(&self.app);
-        self.appraise_at = Instant::now() + (started.elapsed() * APPRAISAL_PAUSE).min(LONGEST_APPRAISAL_PAUSE);
+        self.appraise_at = end_of_pause(started);
         match appraised {
             Ok(()) => self.refresh(),
             Err(error) => self.report(Some(&error)),
@@ -175,9 +189,6 @@ impl Live {
         let updates = self.tracker.refresh(&self.app, clock::now());
         self.report(updates.as_ref().err());
         updates.into_iter().flatten().for_each(&*self.publish);
-        if let Some(indexed) = self.tracker.next_load().filter(|_| !self.is_loading && !self.is_troubled) {
-            self.is_loading = self.loads.send(indexed.clone()).is_ok();
-        }
     }
 
     fn report(&mut self, trouble: Option<&anyhow::Error>) {
@@ -186,4 +197,9 @@ impl Live {
             (self.publish)(Update::Trouble(trouble.map(|error| format!("{error:#}"))));
         }
     }
+}
+
+/// For work that began at `started` and has just ended.
+fn end_of_pause(started: Instant) -> Instant {
+    Instant::now() + (started.elapsed() * PAUSE).min(LONGEST_PAUSE)
 }

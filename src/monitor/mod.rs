@@ -23,7 +23,8 @@ use anyhow::Result;
 
 pub use board::{Board, Focus, Opened, Preview};
 pub use growth::{Column, Growth, Upheaval};
-pub use row::{Cost, Need, Row, summarise_agent};
+pub use row::{Cost, Need, Reading, Row, summarise_agent};
+pub use rows::Load;
 pub use sort::Sort;
 pub use tracker::{Tracker, stands_for};
 pub use watch::probe;

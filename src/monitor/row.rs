@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::actions::live::{self, Queued};
 use crate::actions::{autopilot, handoff, spending};
 use crate::app::App;
-use crate::context::Conversation;
+use crate::context::{Composition, Conversation};
 use crate::format;
 use crate::model::clock::{HOUR, MINUTE};
 use crate::model::{ContextId, Kind, Millis};
@@ -50,6 +50,17 @@ pub struct Cost {
     pub last_hour: Totals,
 }
 
+/// What only the conversation can tell a row, and tells quickly.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reading {
+    pub(super) turns: u32,
+    pub(super) composition: Composition,
+    pub(super) next_composition: Composition,
+    /// The tokens that a turn has lately added.
+    pub(super) pace: Option<u64>,
+    pub(super) open_call: Option<OpenCall>,
+}
+
 /// A tool call that has no result yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct OpenCall {
@@ -71,8 +82,8 @@ impl Row {
     pub fn new(app: &App, clients: &Clients, summary: Summary, cost: Cost) -> Result<Self> {
         let (indexed, id) = (&summary.indexed, summary.id());
         let is_main = indexed.context().is_main();
-        let is_running = summary.is_live() && is_main;
-        let lacks_plugin = is_running && !live::is_listening(app, indexed);
+        let has_plugin = summary.is_live() && live::is_listening(app, indexed);
+        let lacks_plugin = summary.is_live() && is_main && !has_plugin;
         let copy = lacks_plugin.then(|| session::newest_copy(app, indexed.clone())).transpose()?;
         Ok(Self {
             client: clients.of(id).cloned(),
@@ -84,17 +95,17 @@ impl Row {
             open_call: None,
             lacks_plugin,
             unused_copy: copy.map(|copy| copy.session).filter(|copy| copy != id),
-            autopilot: is_running && autopilot::is_on(app, id)?,
+            autopilot: summary.is_live() && is_main && autopilot::is_on(app, id)?,
             hands_off: is_main && handoff::armed(app, summary.project())?.as_deref() == Some(id),
-            queued: if is_running && !lacks_plugin { live::queued(app, &indexed.context()) } else { None },
+            queued: if has_plugin { live::queued(app, &indexed.context()) } else { None },
             summary,
         })
     }
 
-    /// Adds what only the conversation can tell.
-    pub fn read(&mut self, conversation: &Conversation) {
-        self.turns_left = conversation.turns_left(&self.summary.window).filter(|_| !self.is_subagent());
-        self.open_call = OpenCall::of(conversation);
+    pub fn read(&mut self, reading: Reading) {
+        let pace = reading.pace.filter(|_| self.summary.is_live() && !self.is_subagent());
+        self.turns_left = pace.and_then(|pace| self.summary.window.left(self.summary.next_tokens).checked_div(pace));
+        self.open_call = reading.open_call;
     }
 
     pub fn context(&self) -> ContextId {
@@ -194,6 +205,18 @@ impl Cost {
         let ledger = Ledger::new(runs);
         let since = |time| ledger.totals(&app.models, time);
         Ok(Self { total: since(Millis::MIN), last_hour: since(now - HOUR) })
+    }
+}
+
+impl Reading {
+    pub fn of(conversation: &Conversation) -> Self {
+        Self {
+            turns: conversation.turn_count(),
+            composition: conversation.requests.last().map(|request| request.composition).unwrap_or_default(),
+            next_composition: conversation.next_composition(),
+            pace: conversation.pace(),
+            open_call: OpenCall::of(conversation),
+        }
     }
 }
 

@@ -1,12 +1,11 @@
 //! The sessions on the board, and the one that is open. It has no threads of its own.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
 use super::row::summarise_agent;
-use super::rows::Rows;
+use super::rows::{Depth, Load, Rows};
 use super::{Board, Focus, Opened, Preview, Row, Update};
 use crate::app::App;
 use crate::index::ingest;
@@ -37,19 +36,18 @@ impl Tracker {
         self.rows.pins = Arc::new(app.store.pins()?);
         self.rows.begin_look();
         let mut updates = Vec::new();
-        let mut open_path = None;
         if let Some(target) = self.focus.open.clone() {
-            match self.open(app, &target, &mut open_path) {
+            match self.open(app, &target) {
                 Ok(opened) => updates.extend(opened.map(Update::Opened)),
                 Err(error) => updates.push(Update::NotOpened(target, format!("{error:#}"))),
             }
         }
         let mut rows = Vec::new();
         for summary in self.list(app)? {
-            rows.push(self.rows.session(app, summary, &|summary| self.focus.holds(summary))?);
+            rows.push(self.rows.session(app, summary, &|summary| self.focus.depth(summary))?);
         }
         let board = Board { preview: self.preview(&rows), rows, quotas: reported::quotas(app)? };
-        self.rows.end_look(open_path.as_deref());
+        self.rows.end_look();
         if self.board.as_ref() != Some(&board) {
             self.board = Some(board.clone());
             updates.push(Update::Board(board));
@@ -81,8 +79,8 @@ impl Tracker {
         self.focus = focus;
     }
 
-    pub fn next_load(&self) -> Option<&IndexedFile> {
-        self.rows.missing.first()
+    pub fn next_load(&self) -> Option<&Load> {
+        self.rows.loads.first()
     }
 
     pub fn adopt(&mut self, indexed: &IndexedFile, loaded: Result<Session>) {
@@ -90,17 +88,12 @@ impl Tracker {
     }
 
     pub fn has_stale_appraisals(&self) -> bool {
-        !self.rows.stale.is_empty()
+        self.rows.is_stale()
     }
 
     /// Works out the costs, the findings and what an eviction would free, where they are out of date.
     pub fn appraise(&mut self, app: &App) -> Result<()> {
-        for (path, (summary, basis)) in self.rows.stale.drain() {
-            if let Some(followed) = self.rows.followed.get_mut(&path) {
-                followed.appraise(app, &summary, basis, self.rows.now)?;
-            }
-        }
-        Ok(())
+        self.rows.appraise(app)
     }
 
     /// Whether a client came or went, a live transcript changed or time has passed, with no event to say so.
@@ -145,32 +138,35 @@ impl Tracker {
         let selected = self.focus.selected.as_ref()?;
         let row = rows.iter().flat_map(Row::with_agents).find(|row| stands_for(&row.summary, selected))?;
         let followed = self.rows.followed.get(&row.summary.indexed.file.path)?;
-        let (growth, _) = followed.growth(&row.summary)?;
-        Some(Preview { context: row.context(), growth, findings: followed.findings() })
+        Some(Preview { context: row.context(), growth: followed.growth()?.clone(), findings: followed.findings()? })
     }
 
-    /// None while it is being loaded, and if it has not changed. `path` is set to its transcript's.
-    fn open(&mut self, app: &App, target: &ContextId, path: &mut Option<PathBuf>) -> Result<Option<Arc<Opened>>> {
+    /// None while it is being loaded, and if it has not changed.
+    fn open(&mut self, app: &App, target: &ContextId) -> Result<Option<Arc<Opened>>> {
         let summary = self.resolve(app, target)?.context("This session's transcript is gone.")?;
-        let path = path.insert(summary.indexed.file.path.clone());
+        let path = summary.indexed.file.path.clone();
         let (row, agents) = if target.is_main() {
             let agents = self.rows.agents(app, &summary)?;
-            (self.rows.session(app, summary, &|summary| self.focus.holds(summary))?, agents)
+            (self.rows.session(app, summary, &|summary| self.focus.depth(summary))?, agents)
         } else {
-            (self.rows.row(app, summary, &[], true)?, Vec::new())
+            (self.rows.row(app, Depth::Open, summary, &[])?, Vec::new())
         };
-        let Some(followed) = self.rows.followed.get(path) else { return Ok(None) };
+        let Some(followed) = self.rows.followed.get(&path) else { return Ok(None) };
         if let Some(cause) = followed.failure(&row.summary) {
             bail!("{cause}");
         }
-        let Some(session) = followed.session().cloned() else { return Ok(None) };
-        let (pins, findings) = (self.rows.pins.clone(), followed.findings());
+        let (Some(session), Some(growth), Some(findings)) =
+            (followed.session(), followed.growth(), followed.findings())
+        else {
+            return Ok(None);
+        };
+        let pins = self.rows.pins.clone();
         if self.opened.as_ref().is_some_and(|old| {
             old.row == row && old.pins == pins && old.agents == agents && Arc::ptr_eq(&old.findings, &findings)
         }) {
             return Ok(None);
         }
-        let (growth, rebuilds) = followed.growth(&row.summary).unwrap_or_default();
+        let (session, growth, rebuilds) = (session.clone(), growth.clone(), session.conversation.cache_rebuilds());
         self.revision += 1;
         let (target, revision) = (target.clone(), self.revision);
         self.opened =
@@ -198,8 +194,14 @@ impl Tracker {
 }
 
 impl Focus {
-    fn holds(&self, summary: &Summary) -> bool {
-        self.selected.iter().chain(&self.open).any(|context| stands_for(summary, context))
+    fn depth(&self, summary: &Summary) -> Depth {
+        let is = |context: &Option<ContextId>| context.as_ref().is_some_and(|context| stands_for(summary, context));
+        match summary.is_live() {
+            _ if is(&self.open) => Depth::Open,
+            _ if is(&self.selected) => Depth::Selected,
+            true => Depth::Live,
+            false => Depth::Listed,
+        }
     }
 }
 

@@ -18,8 +18,8 @@ pub struct Alerts {
     levels: HashMap<String, Level>,
     /// Since when each session has waited for the user. None before the first board.
     waits: Option<HashMap<String, Millis>>,
-    /// The sessions in which a change waits for the turn to end.
-    queued: HashSet<String>,
+    /// The contexts in which a change waits for its moment.
+    queued: HashSet<ContextId>,
     stages: HashMap<ContextId, Option<Stage>>,
 }
 
@@ -88,7 +88,7 @@ impl Alerts {
         let (mut news, mut listed) = (None, HashSet::new());
         for row in board.rows.iter().flat_map(Row::with_agents) {
             let context = ContextId { session: row.original().to_owned(), ..row.context() };
-            let of_queue = self.queue_news(row);
+            let of_queue = self.queue_news(row, &context);
             news = self.receipt_news(row, &context).or(of_queue).or(news);
             listed.insert(context);
         }
@@ -96,16 +96,16 @@ impl Alerts {
         news
     }
 
-    fn queue_news(&mut self, row: &Row) -> Option<News> {
+    fn queue_news(&mut self, row: &Row, context: &ContextId) -> Option<News> {
         let (tone, text) = match row.queued.as_ref()? {
             Queued::Waiting => {
-                self.queued.insert(row.original().to_owned());
+                self.queued.insert(context.clone());
                 return None;
             }
             Queued::Failed(cause) => (Tone::Bad, cause.clone()),
             Queued::Done(outcome) => (Tone::Good, outcome.describe()),
         };
-        let was_waiting = self.queued.remove(row.original());
+        let was_waiting = self.queued.remove(context);
         was_waiting.then(|| News { tone, text: format!("{}: {text}", row.describe()), is_measured: false })
     }
 

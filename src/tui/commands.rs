@@ -97,15 +97,19 @@ impl Model {
 
     fn on_session(&mut self, command: Command) -> Option<Step> {
         let target = self.screen().target()?;
-        if target.is_subagent() {
-            return Some(not_for_subagents());
+        let is_change = matches!(command, Command::Evict | Command::Undo);
+        if target.is_subagent() && !is_change {
+            return Some(Step::Say(
+                "That is for a whole session. On a subagent, e evicts and u takes it back.".to_owned(),
+            ));
         }
         let row = self.world.row_of_screen(&target);
-        let session = row.map_or(target.session.as_str(), |row| row.summary.id()).to_owned();
+        let context = self.context_of(&target);
+        let session = context.session.clone();
         Some(match command {
-            Command::Evict => rewrite(session, Action::evict()),
-            Command::Compact => rewrite(session, Action::Compact(self.world.setup.config.memory.strategy)),
-            Command::Undo => rewrite(session, Action::Undo),
+            Command::Evict => rewrite(context, Action::evict()),
+            Command::Compact => rewrite(context, Action::Compact(self.world.setup.config.memory.strategy)),
+            Command::Undo => rewrite(context, Action::Undo),
             Command::PickStrategy => Step::Enter(Screen::Strategies(screens::Strategies::new(target, &self.world))),
 
             Command::Memory => Step::Enter(Screen::Memory(screens::Memory::new(target))),
@@ -122,14 +126,11 @@ impl Model {
 
     fn on_items(&mut self, command: Command) -> Option<Step> {
         let target = self.screen().target()?;
-        if target.is_subagent() {
-            return Some(not_for_subagents());
-        }
         if command == Command::Evict {
             if let Some(marked) = self.world.marks.of(&target) {
                 let items = marked.iter().copied().collect();
                 self.world.marks.items.retain(|_| self.is_busy);
-                return Some(rewrite(self.session_of(&target), Action::EvictItems(items)));
+                return Some(rewrite(self.context_of(&target), Action::EvictItems(items)));
             }
             if self.screen().evicts_whole_session() {
                 return self.on_session(command);
@@ -140,14 +141,14 @@ impl Model {
         let those = |wanted: Standing| -> Vec<ItemId> {
             selected.iter().copied().filter(|id| standings.get(id) == Some(&wanted)).collect()
         };
-        let session = opened.row.summary.id().to_owned();
+        let (context, session) = (opened.row.context(), opened.row.summary.id().to_owned());
         let (evictable, evicted) =
             ([Standing::Evictable, Standing::Thinking].map(those).concat(), those(Standing::Evicted));
         let pinned: Vec<ItemId> = selected.iter().copied().filter(|id| opened.pins.contains(id)).collect();
         let pinnable = those(Standing::Evictable);
         Some(match command {
             Command::Restore if evicted.is_empty() => Step::Say("Nothing here has been evicted.".to_owned()),
-            Command::Restore => rewrite(session, Action::Restore(evicted)),
+            Command::Restore => rewrite(context, Action::Restore(evicted)),
             Command::Pin if !pinnable.is_empty() => {
                 self.world.marks.items.retain(|id| !pinnable.contains(id));
                 self.world.marks.recount(&opened);
@@ -172,12 +173,13 @@ impl Model {
                 screen.moved(world);
                 Step::Stay
             }
-            _ => rewrite(session, Action::EvictItems(evictable)),
+            _ => rewrite(context, Action::EvictItems(evictable)),
         })
     }
 
-    fn session_of(&self, target: &ContextId) -> String {
-        self.world.opened(target).map_or(target.session.as_str(), |opened| opened.row.summary.id()).to_owned()
+    /// That of the copy, where one has taken the target's place.
+    fn context_of(&self, target: &ContextId) -> ContextId {
+        self.world.row_of_screen(target).map_or_else(|| target.clone(), Row::context)
     }
 }
 
@@ -189,10 +191,6 @@ fn jump(row: &Row, world: &World) -> Step {
     }
 }
 
-fn rewrite(session: String, action: Action) -> Step {
-    Step::Change(Change::Rewrite { session, action })
-}
-
-fn not_for_subagents() -> Step {
-    Step::Say("A subagent's context cannot be changed; it ends with its task.".to_owned())
+fn rewrite(context: ContextId, action: Action) -> Step {
+    Step::Change(Change::Rewrite { context, action })
 }

@@ -143,7 +143,7 @@ impl Headless {
             for update in self.tracker.refresh(&self.app, self.model.world.now).unwrap() {
                 self.handle(Event::Monitor(update));
             }
-            match self.tracker.next_load().cloned() {
+            match self.tracker.next_load().map(|load| load.indexed.clone()) {
                 Some(indexed) => self.tracker.adopt(&indexed, Session::load(&self.app, &indexed)),
                 None if self.tracker.has_stale_appraisals() => self.tracker.appraise(&self.app).unwrap(),
                 None => return,

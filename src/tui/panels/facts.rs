@@ -60,7 +60,7 @@ fn cache(row: &Row, now: Millis) -> Option<String> {
 /// What `e` would do, or what has come of it.
 fn offer(row: &Row) -> Span<'static> {
     match (&row.queued, &row.unused_copy, cells::worth_evicting(row)) {
-        (Some(Queued::Waiting), ..) => "a change waits for the turn to end".fg(WARNING),
+        (Some(Queued::Waiting), ..) => "a change is queued; u cancels it".fg(WARNING),
         (_, Some(copy), _) => format!("y copies the command to resume {}", format::short_id(copy)).fg(WARNING),
         (.., Some(tokens)) => format!("e frees ~{}", format::tokens(tokens)).fg(GOOD),
         _ if row.summary.detail.is_some() => "nothing worth evicting".dim(),

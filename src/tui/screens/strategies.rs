@@ -24,7 +24,7 @@ impl Strategies {
     }
 
     pub(super) fn choose(&self, world: &World) -> Option<Step> {
-        let session = world.opened(&self.target).map_or(&self.target.session, |opened| &opened.session.id).clone();
-        Some(Step::Change(Change::Rewrite { session, action: Action::Compact(*self.cursor.selected()?) }))
+        let context = world.opened(&self.target).map_or_else(|| self.target.clone(), |opened| opened.row.context());
+        Some(Step::Change(Change::Rewrite { context, action: Action::Compact(*self.cursor.selected()?) }))
     }
 }

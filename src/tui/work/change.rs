@@ -10,14 +10,14 @@ use crate::app::App;
 use crate::claude::install;
 use crate::format;
 use crate::memory::Author;
-use crate::model::ItemId;
+use crate::model::{ContextId, ItemId};
 use crate::session::{self, Session};
 use crate::transcript::RunningClient;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Change {
     Rewrite {
-        session: String,
+        context: ContextId,
         action: Action,
     },
     Pin {
@@ -76,10 +76,9 @@ impl Change {
     }
 
     pub fn run(self, app: &App) -> Result<Done> {
-        let load = |id: &str| Session::load(app, &actions::target(app, session::find(app, id)?)?);
         Ok(Done::Said(match self {
-            Self::Rewrite { session, action } => {
-                return actions::run(app, &load(&session)?, &action).map(Done::Rewritten);
+            Self::Rewrite { context, action } => {
+                return actions::run(app, &load(app, &context)?, &action).map(Done::Rewritten);
             }
             Self::Pin { session, items, on } => {
                 app.store.set_pinned(&session, &items, on)?;
@@ -87,7 +86,7 @@ impl Change {
             }
             Self::Window { session, size } => set_window(app, &session, size)?,
             Self::Autopilot { session } => toggle_autopilot(app, &session)?,
-            Self::Handoff { session } => toggle_handoff(app, &load(&session)?)?,
+            Self::Handoff { session } => toggle_handoff(app, &load(app, &ContextId::main(&session))?)?,
             Self::AddFact { project, text } => {
                 facts::add(app, &project, &text, Author::User, None).map(|_| "Added the fact.")?.into()
             }
@@ -97,6 +96,14 @@ impl Change {
             Self::Install(root) => return install(app, &root).map(Done::Explained),
         }))
     }
+}
+
+fn load(app: &App, context: &ContextId) -> Result<Session> {
+    let mut indexed = actions::target(app, session::find(app, &context.session)?)?;
+    if let Some(agent) = &context.agent {
+        indexed = session::subagent(app, &indexed, agent)?;
+    }
+    Session::load(app, &indexed)
 }
 
 fn set_window(app: &App, id: &str, size: Option<u64>) -> Result<String> {

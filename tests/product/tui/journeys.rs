@@ -136,11 +136,11 @@ fn the_list_is_filtered_and_sorted_and_takes_clicks() {
 }
 
 #[test]
-fn a_subagent_has_its_own_bar_and_cannot_be_evicted() {
+fn a_subagent_has_its_own_bar_and_is_evicted_only_while_it_runs() {
     let demo = Demo::new();
     let mut screen = demo.screen(100, 36);
     screen.press("Enter Tab Tab").shows(&["subagents 3", "/200k"]).press("Enter").shows(&["› Explore", "haiku-4-5"]);
-    screen.press("e").shows(&["cannot be changed"]);
+    screen.press("e").shows(&["only while it runs"]);
 }
 
 #[test]
