@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
@@ -18,6 +18,12 @@ pub struct Config {
     /// Send a terminal notification when a session or quota passes its warning level.
     pub notify: bool,
     pub route: LiveRoute,
+    /// More of the client's config folders to watch. A relative one is under the home folder.
+    pub claude_dirs: Vec<PathBuf>,
+    /// This machine's name in reports and exports, in place of its host name.
+    pub machine: Option<String>,
+    /// Every request goes to a regional endpoint of Bedrock or Vertex, which a transcript may not show.
+    pub regional: bool,
     pub evict: EvictConfig,
     pub cache: CacheConfig,
     pub memory: MemoryConfig,
@@ -30,6 +36,9 @@ impl Default for Config {
             window: None,
             notify: true,
             route: LiveRoute::Switch,
+            claude_dirs: Vec::new(),
+            machine: None,
+            regional: false,
             evict: EvictConfig::default(),
             cache: CacheConfig::default(),
             memory: MemoryConfig::default(),

@@ -15,7 +15,7 @@ use crate::memory::{PastTurn, Saved};
 use crate::session::{self, Session, by_prefix};
 use crate::store::archives::Archive;
 use crate::store::{IndexedFile, create_private_dir};
-use crate::transcript::{TranscriptFile, locate_exact};
+use crate::transcript::{TranscriptFile, locate_exact, transcripts_folder};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Restored {
@@ -103,7 +103,8 @@ pub fn restore(app: &App, prefix: &str) -> Result<Restored> {
     let root = root.context("there is no config folder to write to")?;
     let mut names: Vec<String> = app.store.archived_files(&session)?.into_iter().map(|(name, _)| name).collect();
     let is_inside = |name: &Path| {
-        name.starts_with("projects") && name.components().all(|part| matches!(part, Component::Normal(_)))
+        root.join(name).starts_with(transcripts_folder(root))
+            && name.components().all(|part| matches!(part, Component::Normal(_)))
     };
     ensure!(names.iter().all(|name| is_inside(name.as_ref())), "the archive is damaged: a path leaves its folder");
     // The transcript comes last, so that the session appears only once it is whole.

@@ -85,6 +85,7 @@ pub fn examine(paths: Paths, progress: impl FnMut(Progress) -> ControlFlow<()>) 
     });
     let version = install::client_version(roots.first().unwrap_or(&paths.client_default.as_path()));
     checks.push(client(version));
+    roots.retain(|root| !crate::transcript::is_desktop_tasks(root));
     checks.extend(roots.iter().map(|root| plugin(&paths, root, version)));
     checks.extend(refusals.into_iter().map(live_route));
     checks

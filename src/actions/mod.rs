@@ -6,6 +6,7 @@ mod copy;
 mod detail;
 pub mod doctor;
 pub mod eviction;
+pub mod exchange;
 pub mod export;
 pub mod facts;
 pub mod forget;

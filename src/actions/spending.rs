@@ -41,6 +41,11 @@ pub fn report(app: &App, ledger: &Ledger, grouping: Grouping, filter: &Filter) -
         let mut titles = app.store.titles(&app.paths.claude_dirs)?;
         report.rows.iter_mut().for_each(|row| row.title = titles.remove(&row.key));
     }
+    if grouping == Grouping::Machine
+        && let Some(own) = report.rows.iter_mut().find(|row| row.key.is_empty())
+    {
+        own.key = app.machine();
+    }
     Ok(report)
 }
 

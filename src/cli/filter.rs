@@ -1,4 +1,4 @@
-//! The flags with which `report`, `drains` and `simulate` pick their part of the history.
+//! The flags with which the commands about spending pick their part of the history.
 
 use std::path::Path;
 
@@ -27,6 +27,9 @@ pub struct Args {
     /// Only this session and those that it goes on from: an id, or a unique prefix of one
     #[arg(long)]
     session: Option<String>,
+    /// Only this machine: its own name, or that of one whose ledger was imported
+    #[arg(long)]
+    machine: Option<String>,
 }
 
 impl Args {
@@ -42,6 +45,7 @@ impl Args {
             time: self.since.map_or(Millis::MIN, start_of)..end.map_or(Millis::MAX, start_of),
             project: self.project.as_deref().map(|name| project(&ledger, name)).transpose()?,
             sessions: self.session.as_deref().map_or(Ok(Vec::new()), |prefix| sessions(app, &ledger, prefix))?,
+            machine: self.machine.as_deref().map(|name| machine(app, &ledger, name)).transpose()?,
         };
         Ok((ledger, filter))
     }
@@ -65,6 +69,14 @@ fn project(ledger: &Ledger, name: &str) -> Result<String> {
         Some(project) => Ok(project),
         None => bail!("no project \"{name}\" has made a request; `throughline-top report project` lists them"),
     }
+}
+
+fn machine(app: &App, ledger: &Ledger, name: &str) -> Result<String> {
+    if ledger.runs().iter().any(|run| run.machine == name) {
+        return Ok(name.to_owned());
+    }
+    ensure!(name == app.machine(), "no machine is called \"{name}\"; `throughline-top report machine` lists them");
+    Ok(String::new())
 }
 
 /// The ledger also knows the sessions whose transcripts are gone.

@@ -44,6 +44,8 @@ struct Inspection<'a> {
     turn: u32,
     turns: u32,
     context_tokens: u64,
+    /// False where a gateway did not report the context, which is then an estimate.
+    measured: bool,
     next_tokens: u64,
     window: u64,
     turns_left: Option<u64>,
@@ -106,6 +108,7 @@ impl Args {
             turn: turn.number,
             turns: conversation.turn_count(),
             context_tokens: request.context(),
+            measured: request.is_measured,
             next_tokens: conversation.next_tokens(),
             window: window.size,
             turns_left: conversation.turns_left(&window),
@@ -132,8 +135,9 @@ impl Args {
         let left =
             inspection.turns_left.map(|turns| format!(", with room for ~{}", format::count(turns as usize, "turn")));
         let (turn, turns, left) = (inspection.turn, inspection.turns, left.unwrap_or_default());
+        let mark = if inspection.measured { "" } else { "~" };
         let heading = format!(
-            "Turn {turn} of {turns}: {label}\n{context} of {window} tokens. The session's next request is ~{next}{left}."
+            "Turn {turn} of {turns}: {label}\n{mark}{context} of {window} tokens. The session's next request is ~{next}{left}."
         );
         let mut rows = Vec::new();
         self.add_rows(

@@ -14,6 +14,7 @@ mod handoff;
 mod hook;
 mod inspect;
 mod install;
+mod ledger;
 mod log;
 mod manual;
 mod mcp;
@@ -115,6 +116,7 @@ enum Command {
     Handoff(handoff::Args),
     Window(window::Args),
     Report(report::Args),
+    Ledger(ledger::Args),
     Drains(drains::Args),
     Simulate(simulate::Args),
     Autopilot(autopilot::Args),
@@ -180,6 +182,7 @@ fn run(Cli { command, demo, global }: Cli) -> Result<()> {
         Command::Handoff(args) => args.run(global),
         Command::Window(args) => args.run(global),
         Command::Report(args) => args.run(global),
+        Command::Ledger(args) => args.run(global),
         Command::Drains(args) => args.run(global),
         Command::Simulate(args) => args.run(global),
         Command::Autopilot(args) => args.run(global),

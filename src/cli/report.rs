@@ -20,7 +20,7 @@ Examples:
   throughline-top report session --project .
   throughline-top report model --csv > models.csv";
 
-/// Sum tokens and cost at list prices, in local time, by period, session, project or model
+/// Sum tokens and cost at list prices, in local time, by period, session, project, model or machine
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -92,7 +92,7 @@ fn table(report: &Report, subagents: &[SubagentSpend]) -> String {
                 (format::short_id(&row.key), format!("{}: {title}", format::project_name(project)))
             }
             (Grouping::Project, _) => (format::project_name(&row.key), row.key.clone()),
-            (Grouping::Model, _) => (row.key.as_str(), String::new()),
+            (Grouping::Model | Grouping::Machine, _) => (row.key.as_str(), String::new()),
             _ => (row.key.as_str(), models(row)),
         };
         [one_line(name, 32)].into_iter().chain(figures(&row.totals)).chain([one_line(&detail, 48)]).collect()

@@ -24,11 +24,16 @@ impl Args {
             .context("cannot read Claude Code's status from standard input")?;
         let Status { context, cache, quota } = statusline::read(&global.app()?, &input)?;
         let mut parts = Vec::new();
-        if let Some((tokens, window)) = context {
+        if let Some((size, window)) = context {
+            let (tokens, mark) = (size.count(), if size.is_measured() { "" } else { "~" });
             let full = (tokens * CELLS).div_ceil(window.size).min(CELLS) as usize;
             let bar = "▰".repeat(full) + &"▱".repeat(CELLS as usize - full);
-            let figures =
-                format!("{bar} {}/{} {}%", format::tokens(tokens), format::tokens(window.size), window.percent(tokens));
+            let figures = format!(
+                "{bar} {mark}{}/{} {}%",
+                format::tokens(tokens),
+                format::tokens(window.size),
+                window.percent(tokens)
+            );
             parts.push((figures, window.level(tokens)));
         }
         parts.extend(cache.map(|cache| (cache.describe(clock::now()), Level::Calm)));

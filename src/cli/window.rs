@@ -40,10 +40,9 @@ impl Args {
         }
         let window = Summary::new(&app, indexed, &Clients::default())?.window;
         global.print(
-            &json!({"window": window.size, "window_source": window.source, "compacts_at": window.compacts_at}),
+            &json!({"window": window.size, "window_source": window.source, "compacts_at": window.compacts_at, "compaction": window.compaction}),
             |_| {
-                let (size, point) = (format::tokens(window.size), format::tokens(window.compacts_at));
-                format!("{size} tokens ({}); the client compacts at {point}.", window.source.describe())
+                format!("{} tokens ({}); {}.", format::tokens(window.size), window.source.describe(), window.describe_limit())
             },
         )
     }

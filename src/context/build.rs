@@ -187,7 +187,7 @@ impl Conversation {
                 first_item: waiting.filter(|_| index > 0).map_or(0, |(first, _)| first),
             });
         }
-        self.size_request(&response);
+        let is_measured = self.size_request(&response);
         if let Some(turn) = self.turns.last_mut() {
             turn.requests.end = index + 1;
         }
@@ -196,6 +196,7 @@ impl Conversation {
         self.builder.earlier = HashMap::new();
         self.requests.push(Request {
             response,
+            is_measured,
             turn: self.turn_count(),
             composition: self.paths.totals(self.tip),
             tip: self.tip,

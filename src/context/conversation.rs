@@ -15,14 +15,16 @@ use crate::transcript::Response;
 pub struct Request {
     pub response: Response,
     pub turn: u32,
-    /// Adds up to the request's exact context.
+    /// False where a gateway reported none of the input, or only a part. Its context is then an estimate.
+    pub is_measured: bool,
+    /// Adds up to the request's context.
     pub composition: Composition,
     pub(super) tip: Tip,
 }
 
 impl Request {
     pub fn context(&self) -> u64 {
-        self.response.charge.usage.context()
+        if self.is_measured { self.response.charge.usage.context() } else { self.composition.total() }
     }
 
     pub fn time(&self) -> Millis {

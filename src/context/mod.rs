@@ -30,4 +30,4 @@ pub use order::Feed;
 pub use tokens::{Category, Composition, Tokens};
 pub use tree::{Leaf, Node, NodeId, Order};
 pub use trend::{Rebuild, RebuildCause};
-pub use window::{Evidence, Level, Window, WindowSource};
+pub use window::{Compaction, Evidence, Level, Window, WindowSource};

@@ -76,7 +76,11 @@ pub struct Model {
 }
 
 #[derive(Debug, Clone)]
-pub struct Models(BTreeMap<String, Model>);
+pub struct Models {
+    by_name: BTreeMap<String, Model>,
+    /// Every request pays the regional premium.
+    pub all_regional: bool,
+}
 
 impl Models {
     /// The built-in table, with the user's entries laid over it field by field.
@@ -97,18 +101,22 @@ impl Models {
                 long_context: own.long_context.or(base.long_context),
             };
         }
-        Ok(Self(models))
+        Ok(Self { by_name: models, all_regional: false })
+    }
+
+    pub fn through_regional_endpoints(self, all_regional: bool) -> Self {
+        Self { all_regional, ..self }
     }
 
     pub fn get(&self, id: &str) -> Option<&Model> {
-        self.0.get(&ModelName::short(id))
+        self.by_name.get(&ModelName::short(id))
     }
 
     /// The window of the newest model in the same family.
     pub fn family_window(&self, id: &str) -> Option<u64> {
         let wanted = ModelName::parse(id)?;
         let known = self
-            .0
+            .by_name
             .iter()
             .filter_map(|(name, model)| Some((ModelName::parse(&format!("claude-{name}"))?, model.settings.window?)));
         let family = known.filter(|(name, _)| name.family == wanted.family && name.version < wanted.version);

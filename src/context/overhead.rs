@@ -59,7 +59,11 @@ impl Conversation {
         self.tip = self.paths.extend(None, slots.into_iter().map(|slot| Slot { tokens: None, ..slot }));
         let Some(mut request) = self.requests.pop() else { return };
         self.apply_shape();
-        self.size_step(&request.response.charge.usage, Tokenizer::of(&request.response.model));
+        if request.is_measured {
+            self.size_step(&request.response.charge.usage, Tokenizer::of(&request.response.model));
+        } else {
+            self.size_by_forecast();
+        }
         (request.tip, request.composition) = (self.tip, self.paths.totals(self.tip));
         self.requests.push(request);
         self.tip = self.paths.extend(self.tip, later);

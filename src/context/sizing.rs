@@ -33,7 +33,8 @@ impl Forecast {
 
 impl Conversation {
     pub(super) fn forecast(&self, fresh: &[Slot]) -> Forecast {
-        let last = self.requests.last().map(|request| request.response.charge).filter(|charge| charge.output_final);
+        let last = self.requests.last().map(|request| request.response.charge);
+        let last = last.filter(|charge| charge.output_final && charge.usage.output > 0);
         let counted = last.map(|_| self.requests.len() - 1);
         let mut sizes = vec![Tokens::Estimated(0); fresh.len()];
         let (mut open, mut guesses, mut output, mut output_guesses) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -62,11 +63,18 @@ impl Conversation {
         Forecast { sizes, open, guesses, rest_is_exact }
     }
 
-    /// Makes the present path add up to the context of `response`.
-    pub(super) fn size_request(&mut self, response: &Response) {
+    /// Makes the present path add up to the context of `response`. Returns false, having only estimated, if the
+    /// response does not give that.
+    pub(super) fn size_request(&mut self, response: &Response) -> bool {
         let usage = &response.charge.usage;
         let retokenized = self.follow_model(&response.model);
         self.drop_old_thinking(&response.model);
+        if !self.is_covered_by(usage) {
+            self.builder.unrewritten = None;
+            self.apply_shape();
+            self.size_by_forecast();
+            return false;
+        }
         self.record_saving(usage.context());
         self.apply_shape();
         if self.lacks_overhead() {
@@ -76,6 +84,15 @@ impl Conversation {
             self.rescale(usage.context());
         } else {
             self.size_step(usage, Tokenizer::of(&response.model));
+        }
+        true
+    }
+
+    fn is_covered_by(&self, usage: &Usage) -> bool {
+        // The first test spares nearly every request the estimate.
+        usage.covers(u64::MAX) || {
+            let sized = self.paths.totals(self.paths.fresh(self.tip).0).total();
+            usage.covers(sized.max(self.next_tokens() / 2))
         }
     }
 
@@ -92,7 +109,7 @@ impl Conversation {
         let (base, fresh) = self.paths.fresh(self.tip);
         let mut forecast = self.forecast(&fresh);
         let (context, before) = (usage.context(), self.paths.totals(base).total());
-        let only_grew = self.requests.last().is_some_and(|last| last.tip == base);
+        let only_grew = self.requests.last().is_some_and(|last| last.tip == base && last.is_measured);
         // What was read from the cache has not changed.
         let unchanged = only_grew && context >= before && usage.read + SLACK >= before;
         let guessed = forecast.guessed();

@@ -5,6 +5,7 @@ pub mod clock;
 mod context_id;
 mod item_id;
 mod lifetime;
+pub mod process;
 mod text;
 mod usage;
 

@@ -18,6 +18,14 @@ impl Usage {
         self.input + self.written() + self.read
     }
 
+    /// Whether this can be the whole input of a request that holds about `expected` tokens. A gateway may report
+    /// none of it, or only what was not cached, and then says nothing of the cache.
+    pub fn covers(&self, expected: u64) -> bool {
+        /// Less than the shortest system prompt.
+        const SMALLEST_REQUEST: u64 = 100;
+        self.read + self.written() > 0 || self.input >= SMALLEST_REQUEST.max(expected / 2)
+    }
+
     pub fn written(&self) -> u64 {
         self.write_5m + self.write_1h
     }

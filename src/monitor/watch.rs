@@ -12,7 +12,7 @@ use super::live::Message;
 use super::tell;
 use crate::app::Paths;
 use crate::claude::mailbox::Mailbox;
-use crate::transcript::TranscriptFile;
+use crate::transcript::{TranscriptFile, transcripts_folder};
 
 pub(super) struct Watches {
     watcher: Option<RecommendedWatcher>,
@@ -26,7 +26,7 @@ impl Watches {
         let mut folders = vec![(paths.data_dir.clone(), RecursiveMode::Recursive)];
         for root in &paths.claude_dirs {
             folders.push((root.join("sessions"), RecursiveMode::NonRecursive));
-            folders.push((root.join("projects"), RecursiveMode::Recursive));
+            folders.push((transcripts_folder(root), RecursiveMode::Recursive));
         }
         let router = Router { paths: paths.clone(), live, history: history.clone() };
         // Without the mask our own reads would wake us.
@@ -96,7 +96,7 @@ impl Router {
             kind => matches!(kind, EventKind::Modify(ModifyKind::Name(_))),
         };
         for root in &self.paths.claude_dirs {
-            let (projects, sessions) = (root.join("projects"), root.join("sessions"));
+            let (projects, sessions) = (transcripts_folder(root), root.join("sessions"));
             if let Some(file) = TranscriptFile::at(root, path) {
                 tell(&self.live, Message::Transcript(file));
             } else if path.parent() == Some(&sessions) {

@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::tools::{self, Caller, Reply};
 use crate::app::{App, Setup};
 use crate::index::ingest;
+use crate::model::process::Process;
 use crate::session::{self, Clients};
 use crate::store;
 use crate::transcript::Checkout;
@@ -47,10 +48,7 @@ impl Server {
     /// MCP does not say, and `/clear` changes it under a running server. The client that started us says
     /// it in its register. Failing that, it is the session that has just written the call.
     fn calling_session(&self, app: &App) -> Result<Option<String>> {
-        #[cfg(unix)]
-        let parent = Some(std::os::unix::process::parent_id());
-        #[cfg(not(unix))]
-        let parent = None;
+        let parent = Process::find(std::process::id()).and_then(|server| server.parent);
         let mut clients = Clients::read(&app.paths.claude_dirs).running.into_iter();
         if let Some(client) =
             clients.find(|client| Some(client.pid) == parent && Checkout::of(&client.project).project == self.project)

@@ -7,21 +7,22 @@ use serde_json::Value;
 
 use crate::actions::spending;
 use crate::app::{App, real_path};
-use crate::context::Window;
+use crate::context::{Tokens, Window};
 use crate::index::ingest;
 use crate::session::reported::{self, Figures, FolderQuota};
-use crate::session::{Clients, Summary};
+use crate::session::{Clients, Session, Summary};
 use crate::spend::{CacheClock, Limit, Reading};
 use crate::transcript::{TranscriptFile, is_safe_id};
 
 pub struct Status {
     /// None before the session's first prompt.
-    pub context: Option<(u64, Window)>,
+    pub context: Option<(Tokens, Window)>,
     pub cache: Option<CacheClock>,
     pub quota: FolderQuota,
 }
 
-/// Keeps the window and the quota in `input`. It reads only the new bytes of the one transcript.
+/// Keeps the window and the quota in `input`. It reads only the new bytes of the one transcript, unless
+/// those cannot tell the size of the context.
 pub fn read(app: &App, input: &Value) -> Result<Status> {
     let session =
         input["session_id"].as_str().filter(|id| is_safe_id(id)).context("the status names no valid session")?;
@@ -55,9 +56,29 @@ pub fn read(app: &App, input: &Value) -> Result<Status> {
     let Some(file) = &file else { return Ok(status) };
     let known = || Ok(app.store.file(&file.path)?.map(|(indexed, _)| indexed));
     if let Some(indexed) = ingest::refresh_file(app, file).or_else(|_| -> Result<_> { known() })? {
-        let summary = Summary::new(app, indexed, &Clients::default())?;
-        status.context = Some((summary.context_tokens(), summary.window));
+        let mut summary = Summary::new(app, indexed, &Clients::default())?;
+        let mut tokens = Tokens::Measured(summary.context_tokens());
+        if summary.digest.size_is_unknown {
+            summary.next_tokens = estimate(app, &summary)?;
+            tokens = Tokens::Estimated(summary.next_tokens);
+        }
+        status.context = Some((tokens, summary.window));
         status.cache = spending::cache_clock(app, session, &summary.digest, summary.next_tokens)?;
     }
     Ok(status)
+}
+
+/// The conversation is loaded once for each length of its transcript, though the client asks far more often.
+fn estimate(app: &App, summary: &Summary) -> Result<u64> {
+    const SETTING: &str = "estimate";
+    let length = summary.indexed.digest.cursor.offset;
+    let known: Option<(u64, u64)> = app.store.setting(summary.id(), SETTING)?;
+    if let Some((_, tokens)) = known.filter(|(known_length, _)| *known_length == length) {
+        return Ok(tokens);
+    }
+    let tokens = Session::load(app, &summary.indexed)?.conversation.next_tokens();
+    if let Err(error) = app.store.set_setting(summary.id(), SETTING, Some((length, tokens))) {
+        tracing::debug!(%error, "the status line's estimate was not kept");
+    }
+    Ok(tokens)
 }

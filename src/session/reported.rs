@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
-use crate::context::ModelName;
+use crate::context::{Compaction, ModelName};
 use crate::model::{Millis, clock};
 use crate::spend::{Limit, Quota, QuotaLog, Reading};
 
@@ -14,11 +14,13 @@ const SETTING: &str = "reported";
 
 /// One report on a session. Leave out what the client did not say.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Figures {
     /// The model that the window is for.
     pub model: Option<String>,
     pub window: Option<u64>,
     pub compacts_at: Option<u64>,
+    pub compaction: Option<Compaction>,
     pub cache_expires_at: Option<Millis>,
     pub quota: Vec<Reading>,
 }
@@ -36,6 +38,7 @@ impl Figures {
             model: self.model.or(known.model),
             window: self.window.filter(|window| *window > 0).or(known.window.filter(|_| same_model)),
             compacts_at: self.compacts_at.or(known.compacts_at.filter(|_| same_window)),
+            compaction: self.compaction.or(known.compaction.filter(|_| same_window && self.compacts_at.is_none())),
             cache_expires_at: self.cache_expires_at.or(known.cache_expires_at),
             quota: if self.quota.is_empty() { known.quota } else { self.quota },
         }
@@ -68,12 +71,15 @@ pub fn record(app: &App, root: &Path, session: &str, figures: Figures) -> Result
 pub struct ReportedWindow {
     pub size: u64,
     pub compacts_at: Option<u64>,
+    pub compaction: Option<Compaction>,
 }
 
 /// The window that the client last reported for a session, if it was for this model.
 pub fn window(app: &App, session: &str, model: &str) -> Result<Option<ReportedWindow>> {
     let figures = app.store.setting::<Figures>(session, SETTING)?.filter(|figures| figures.is_for(model));
-    Ok(figures.and_then(|figures| Some(ReportedWindow { size: figures.window?, compacts_at: figures.compacts_at })))
+    Ok(figures.and_then(|figures| {
+        Some(ReportedWindow { size: figures.window?, compacts_at: figures.compacts_at, compaction: figures.compaction })
+    }))
 }
 
 /// When the client last expected the session's cache to expire.

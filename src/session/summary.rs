@@ -11,7 +11,7 @@ use crate::context::{Composition, Evidence, Window};
 use crate::model::clock::{self, MINUTE};
 use crate::session::reported;
 use crate::store::{IndexedFile, Lineage, Receipt};
-use crate::transcript::{Digest, RunningClient, running_clients};
+use crate::transcript::{CompactionSettings, Digest, RunningClient, running_clients};
 
 const WINDOW_SETTING: &str = "window";
 /// Where no client registers itself, a session counts as live for this long after its last record.
@@ -101,6 +101,7 @@ impl Summary {
             {
                 digest = original.digest;
                 digest.changed_since_request = true;
+                digest.size_is_unknown = true;
             }
         }
         digest.last_activity = indexed.digest.last_activity.max(lineage.origin().map_or(0, |link| link.time));
@@ -147,6 +148,11 @@ impl Summary {
         (self.digest.changed_since_request && differs).then_some(self.next_tokens)
     }
 
+    /// The last request, or an estimate where that says nothing of the context as it is now.
+    pub fn likely_tokens(&self) -> u64 {
+        if self.digest.size_is_unknown { self.next_tokens } else { self.context_tokens() }
+    }
+
     pub fn is_live(&self) -> bool {
         self.state != State::Ended
     }
@@ -156,6 +162,8 @@ fn window(app: &App, indexed: &IndexedFile, lineage: &Lineage, digest: &Digest) 
     let model = digest.model.as_deref().unwrap_or_default();
     let mut evidence = Evidence {
         model,
+        settings: CompactionSettings::read(&indexed.file.root, digest.folder.as_deref(), model),
+        client_version: digest.client_version.as_deref().unwrap_or_default(),
         asked_for_1m: digest.asked_for_1m,
         auto_compacted_at: digest.auto_compacted_at,
         peak_context: digest.peak_context,
@@ -166,7 +174,9 @@ fn window(app: &App, indexed: &IndexedFile, lineage: &Lineage, digest: &Digest) 
             evidence.set_by_user = evidence.set_by_user.or(app.store.setting(session, WINDOW_SETTING)?);
         }
         if let Some(reported) = reported::window(app, &indexed.session, model)? {
-            (evidence.reported, evidence.reported_compaction_point) = (Some(reported.size), reported.compacts_at);
+            evidence.reported = Some(reported.size);
+            evidence.reported_compaction_point = reported.compacts_at;
+            evidence.reported_compaction = reported.compaction;
         }
     }
     evidence.set_by_user = evidence.set_by_user.or(app.config.window);

@@ -2,11 +2,12 @@
 
 use chrono::NaiveTime;
 
-use crate::context::{LongContext, Models, Price};
+use crate::context::{LongContext, ModelName, Models, Price};
 use crate::model::{Charge, Millis, Usage};
 
 const PER_TOKEN: f64 = 1e-6;
 const REGIONAL_FACTOR: f64 = 1.1;
+const FIRST_WITH_REGIONAL_PREMIUM: (u32, u32) = (4, 5);
 const WEB_SEARCH_USD: f64 = 0.01;
 
 /// All that one model's charges depend on.
@@ -14,6 +15,8 @@ const WEB_SEARCH_USD: f64 = 0.01;
 pub struct Tariff {
     price: Price,
     fast: f64,
+    regional: f64,
+    is_always_regional: bool,
     /// With the time at which it ended.
     long_context: Option<(LongContext, Millis)>,
 }
@@ -24,7 +27,10 @@ impl Tariff {
         let end = |tier: &LongContext| {
             tier.until.map_or(Millis::MAX, |day| day.and_time(NaiveTime::MIN).and_utc().timestamp_millis())
         };
+        let has_premium = ModelName::parse(model).is_none_or(|name| name.version >= FIRST_WITH_REGIONAL_PREMIUM);
         Some(Self {
+            regional: if has_premium { REGIONAL_FACTOR } else { 1.0 },
+            is_always_regional: models.all_regional,
             price: settings.price?,
             fast: settings.fast.unwrap_or(1.0),
             long_context: settings.long_context.map(|tier| (tier, end(&tier))),
@@ -33,8 +39,9 @@ impl Tariff {
 
     /// Dollars for one token of each kind in this request.
     pub fn per_token(&self, charge: &Charge) -> Price {
-        let factor =
-            PER_TOKEN * if charge.fast { self.fast } else { 1.0 } * if charge.regional { REGIONAL_FACTOR } else { 1.0 };
+        let speed = if charge.fast { self.fast } else { 1.0 };
+        let place = if charge.regional || self.is_always_regional { self.regional } else { 1.0 };
+        let factor = PER_TOKEN * speed * place;
         let tier = self.long_context.filter(|(tier, end)| charge.usage.context() > tier.above && charge.time < *end);
         let (input, output) = tier.map_or((factor, factor), |(tier, _)| (factor * tier.input, factor * tier.output));
         Price {

@@ -1,4 +1,4 @@
-//! The ledger summed by period, session, project or model.
+//! The ledger summed by period, session, project, model or machine.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -35,9 +35,13 @@ pub enum Grouping {
     Project,
     #[value(alias = "models")]
     Model,
+    /// This one, and those whose ledgers were imported
+    #[value(alias = "machines")]
+    Machine,
 }
 
 impl Grouping {
+    /// Those that the pane has a tab for.
     pub const ALL: [Self; 7] =
         [Self::Daily, Self::Weekly, Self::Monthly, Self::Blocks, Self::Session, Self::Project, Self::Model];
 
@@ -51,11 +55,12 @@ impl Grouping {
             Self::Session => "session",
             Self::Project => "project",
             Self::Model => "model",
+            Self::Machine => "machine",
         }
     }
 
     pub fn is_period(self) -> bool {
-        !matches!(self, Self::Session | Self::Project | Self::Model)
+        !matches!(self, Self::Session | Self::Project | Self::Model | Self::Machine)
     }
 }
 
@@ -67,6 +72,8 @@ pub struct Filter {
     pub project: Option<String>,
     /// If not empty, only these.
     pub sessions: Vec<String>,
+    /// An imported machine, or with an empty name this one.
+    pub machine: Option<String>,
 }
 
 impl Default for Filter {
@@ -77,19 +84,20 @@ impl Default for Filter {
 
 impl Filter {
     pub fn since(start: Millis) -> Self {
-        Self { time: start..Millis::MAX, project: None, sessions: Vec::new() }
+        Self { time: start..Millis::MAX, project: None, sessions: Vec::new(), machine: None }
     }
 
     pub fn admits(&self, run: &LedgerRun) -> bool {
         let is_project = |name: &String| *name == run.project || name == format::project_name(&run.project);
         self.project.as_ref().is_none_or(is_project)
+            && self.machine.as_ref().is_none_or(|machine| *machine == run.machine)
             && (self.sessions.is_empty() || self.sessions.contains(&run.session))
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ReportRow {
-    /// A local date, month or time; or a session's id, a project's path or a model's name.
+    /// A local date, month or time; or a session's id, a project's path, or a model's or machine's name.
     pub key: String,
     /// For a session.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,12 +119,20 @@ pub struct Report {
     pub rows: Vec<ReportRow>,
     pub totals: Totals,
     pub unpriced_models: BTreeSet<String>,
+    /// Requests whose input a gateway did not report.
+    pub unmeasured_requests: u64,
 }
 
 impl Report {
     pub fn new(ledger: &Ledger, models: &Models, grouping: Grouping, filter: &Filter, zone: &impl TimeZone) -> Self {
         let blocks = if grouping == Grouping::Blocks { block_starts(ledger) } else { Vec::new() };
-        let mut report = Self { grouping, rows: Vec::new(), totals: Totals::default(), unpriced_models: [].into() };
+        let mut report = Self {
+            grouping,
+            rows: Vec::new(),
+            totals: Totals::default(),
+            unpriced_models: [].into(),
+            unmeasured_requests: 0,
+        };
         let mut rows: BTreeMap<Key, ReportRow> = BTreeMap::new();
         for (run, tariff) in ledger.priced(models).filter(|(run, _)| filter.admits(run)) {
             let model = ModelName::short(&run.spent.model);
@@ -133,6 +149,7 @@ impl Report {
                     Grouping::Session => Key::Name(run.session.clone()),
                     Grouping::Project => Key::Name(run.project.clone()),
                     Grouping::Model => Key::Name(model.clone()),
+                    Grouping::Machine => Key::Name(run.machine.clone()),
                 };
                 let row = rows.entry(key).or_insert_with_key(|key| ReportRow::new(key.describe(zone), time));
                 if grouping == Grouping::Session && (row.project.is_none() || time < row.first_request) {
@@ -140,6 +157,7 @@ impl Report {
                 }
                 for charge in charges {
                     row.totals.add(charge, tariff.as_ref());
+                    report.unmeasured_requests += u64::from(charge.usage.context() == 0);
                     row.first_request = row.first_request.min(charge.time);
                     row.last_request = row.last_request.max(charge.time);
                 }
@@ -163,6 +181,10 @@ impl Report {
         if self.totals.partial_output_requests > 0 {
             let requests = format::count(self.totals.partial_output_requests as usize, "request");
             caveats.push(format!("≥ Output is a lower bound: the client wrote no final count for {requests}."));
+        }
+        if self.unmeasured_requests > 0 {
+            let requests = format::count(self.unmeasured_requests as usize, "request");
+            caveats.push(format!("Input and cost are too low: no input was reported for {requests}."));
         }
         if !self.unpriced_models.is_empty() {
             let models = self.unpriced_models.iter().map(String::as_str).collect::<Vec<_>>().join(", ");

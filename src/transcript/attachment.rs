@@ -131,8 +131,7 @@ fn named_blocks(name: &str, attachment: &Value, text: String) -> Vec<Block> {
 
 /// Whether this version of the client records its CLAUDE.md files and the text of its attachments.
 pub fn records_all_it_sends(version: &str) -> bool {
-    let version: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
-    version.as_slice() >= RENDERED_SINCE.as_slice()
+    super::settings::is_at_least(version, RENDERED_SINCE)
 }
 
 fn rendered_text(rendered: &Value) -> String {

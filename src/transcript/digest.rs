@@ -13,6 +13,9 @@ use super::wire::{Record, decode};
 use super::{Thread, TranscriptFile, message};
 use crate::model::{Charge, Lifetime, Millis, Usage};
 
+/// About the least that they come to.
+const SYSTEM_PROMPT_AND_TOOLS: u64 = 10_000;
+
 /// Ranked so that a better source is never overwritten by a worse one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum TitleSource {
@@ -61,6 +64,8 @@ pub struct Digest {
     pub mid_turn: bool,
     /// `usage` says little of the next request: a result or a compaction follows it, or a request with no figures.
     pub changed_since_request: bool,
+    /// `usage` is not even close: a compaction follows it, or a gateway has reported too little.
+    pub size_is_unknown: bool,
     prompt_waiting: bool,
     has_records: bool,
 }
@@ -187,16 +192,18 @@ impl Digest {
         if self.branch.as_deref() != branch {
             self.branch = branch.map(str::to_owned);
         }
-        let is_measured = billed.main.usage.context() > 0;
-        if is_measured {
+        let is_compacted = self.last_request.is_some_and(|time| time <= self.cursor.responses.boundary());
+        let is_measured = billed.main.usage.covers(if is_compacted { 0 } else { self.usage.context() });
+        if is_measured || billed.main.usage.context() > self.usage.context() {
             self.usage = billed.main.usage;
         }
+        self.size_is_unknown = !is_measured || !billed.main.usage.covers(SYSTEM_PROMPT_AND_TOOLS);
         self.last_request = Some(billed.main.time);
         self.peak_context = self.peak_context.max(self.usage.context());
         self.cache_lasts_1h = Lifetime::new(self.cache_lasts_1h).after(&self.usage) == Lifetime::OneHour;
         self.turns += u32::from(std::mem::take(&mut self.prompt_waiting));
         self.mid_turn = record.message.get().is_some_and(|message| message.stop_reason.is("tool_use"));
-        self.changed_since_request = !is_measured;
+        self.changed_since_request = self.size_is_unknown;
     }
 
     fn read_unbilled(&mut self, record: &Record) {
@@ -214,6 +221,7 @@ impl Digest {
             "system" if record.subtype.is("compact_boundary") => {
                 self.last_activity = self.last_activity.max(self.cursor.responses.boundary());
                 self.changed_since_request = true;
+                self.size_is_unknown = true;
                 if let Some(metadata) = record.compact_metadata.get().filter(|metadata| metadata.trigger.is("auto")) {
                     self.auto_compacted_at = Some(metadata.pre_tokens.0);
                 }

@@ -9,11 +9,12 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::Thread;
+use super::roots::{inside_projects, projects_folders};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TranscriptFile {
     pub path: PathBuf,
-    /// The client's config folder.
+    /// The client's config folder, or the desktop app's folder of tasks.
     pub root: PathBuf,
     /// Absent for a flat `agent-*.jsonl`, whose parent only its records name.
     pub session: Option<String>,
@@ -25,7 +26,7 @@ impl TranscriptFile {
     /// None if `path` is no transcript under `root`.
     pub fn at(root: &Path, path: &Path) -> Option<Self> {
         let stem = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
-        let inside: Vec<_> = path.strip_prefix(root).ok()?.strip_prefix("projects").ok()?.iter().collect();
+        let inside: Vec<_> = inside_projects(root, path)?.iter().collect();
         let subagents = inside.iter().skip(1).position(|part| *part == "subagents");
         let (session, agent) = match subagents {
             // A workflow keeps its journal beside its agents.
@@ -45,7 +46,7 @@ impl TranscriptFile {
 
     /// The name of the project's folder under `projects`.
     pub(super) fn slug(&self) -> &str {
-        let inside = self.path.strip_prefix(&self.root).ok().and_then(|inside| inside.iter().nth(1));
+        let inside = inside_projects(&self.root, &self.path).and_then(|inside| inside.iter().next());
         inside.and_then(|slug| slug.to_str()).unwrap_or_default()
     }
 
@@ -79,8 +80,7 @@ pub struct Listing {
 /// Every transcript under the config folders. A folder that does not exist yet holds none.
 pub fn discover(roots: &[PathBuf]) -> Listing {
     let mut listing = Listing::default();
-    for root in roots {
-        let projects = root.join("projects");
+    for (root, projects) in projects_folders(roots) {
         let folders: Vec<PathBuf> = match projects.read_dir() {
             Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
             Err(error) => {
@@ -150,8 +150,8 @@ pub fn is_safe_id(id: &str) -> bool {
 }
 
 fn project_folders(roots: &[PathBuf]) -> impl Iterator<Item = (&PathBuf, PathBuf)> {
-    roots.iter().flat_map(|root| {
-        root.join("projects").read_dir().into_iter().flatten().flatten().map(move |folder| (root, folder.path()))
+    projects_folders(roots).flat_map(|(root, projects)| {
+        projects.read_dir().into_iter().flatten().flatten().map(move |folder| (root, folder.path()))
     })
 }
 

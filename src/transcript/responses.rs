@@ -10,9 +10,6 @@ use super::usage::{Billed, billed};
 use super::wire::Record;
 use crate::model::Millis;
 
-/// No real request is this small, so an equal count below it is a gateway's stand-in and shows nothing.
-const SMALLEST_CONTEXT: u64 = 100;
-
 /// What must be remembered of a file's earlier lines.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Responses {
@@ -25,6 +22,7 @@ pub(super) struct Responses {
 struct Last {
     id: u64,
     key: u64,
+    /// Zero where a gateway did not report it.
     context: u64,
     followed_by: Follower,
 }
@@ -52,7 +50,8 @@ impl Responses {
         if billed.is_empty() && billed.main.time <= self.boundary {
             return None;
         }
-        billed.set_key(self.key_of(record, billed.main.usage.context()));
+        let usage = billed.main.usage;
+        billed.set_key(self.key_of(record, if usage.covers(0) { usage.context() } else { 0 }));
         Some(billed)
     }
 
@@ -91,8 +90,8 @@ impl Responses {
 impl Last {
     /// Whether a line with the same id is more of this response.
     fn goes_on(&self, context: u64, id_looks_unique: bool) -> bool {
-        let same_request = context == self.context && context >= SMALLEST_CONTEXT;
-        let is_unmeasured = context.min(self.context) < SMALLEST_CONTEXT;
+        let same_request = context == self.context && context > 0;
+        let is_unmeasured = context == 0 || self.context == 0;
         match self.followed_by {
             Follower::Nothing => true,
             Follower::ToolResult => same_request || (id_looks_unique && is_unmeasured),

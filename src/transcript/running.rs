@@ -5,6 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::model::Millis;
+use crate::model::clock::{self, DAY};
+use crate::model::process::Process;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RunningClient {
     pub pid: u32,
@@ -23,7 +27,7 @@ pub struct RunningClient {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Wait {
     pub reason: WaitReason,
-    pub since: Option<crate::model::Millis>,
+    pub since: Option<Millis>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
@@ -74,22 +78,68 @@ fn read_wait(record: &Value) -> Wait {
 
 /// A killed client leaves its file behind, and its pid may since have gone to another process.
 fn is_alive(pid: u32, record: &Value) -> bool {
-    const UNCHECKED_LIFETIME_MS: i64 = 24 * 3_600_000;
-    let our_namespace = fs::read_link("/proc/self/ns/pid").ok().map(|link| link.to_string_lossy().into_owned());
-    let checkable =
-        our_namespace.is_some_and(|ours| record["pidDomain"].as_str().is_none_or(|theirs| theirs.ends_with(&ours)));
-    if !checkable {
-        // Without /proc, or for a client in a container, only the file's age is known.
+    if !shares_our_pids(record["pidDomain"].as_str()) {
+        // Of a client in a container, or on another machine, only the file's age is known.
         let updated = record["updatedAt"].as_i64().or(record["startedAt"].as_i64());
-        return updated.is_none_or(|time| crate::model::clock::now().saturating_sub(time) < UNCHECKED_LIFETIME_MS);
+        return updated.is_none_or(|time| clock::now().saturating_sub(time) < DAY);
     }
-    process_start(pid).is_some_and(|started| record["procStart"].as_str().is_none_or(|expected| expected == started))
+    match record["procStart"].as_str() {
+        // Unlike a time of day, ticks stay the same when the clock is set.
+        Some(ticks) if cfg!(target_os = "linux") => start_ticks(pid).is_some_and(|found| found == ticks),
+        _ => Process::find(pid).is_some_and(|process| could_have_written(&process, record)),
+    }
 }
 
-/// When a living process started, in the kernel's ticks. None without `/proc`.
+/// A process that got the client's pid later started after all that the client wrote.
+fn could_have_written(process: &Process, record: &Value) -> bool {
+    const CLOCK_SLACK: Millis = 5_000;
+    let last_written = record["updatedAt"].as_i64().max(record["startedAt"].as_i64());
+    last_written.is_none_or(|time| process.started <= time.saturating_add(CLOCK_SLACK))
+}
+
+/// On Linux the client's `domain` ends with its namespace, such as `pid:[4026531836]`.
+fn shares_our_pids(domain: Option<&str>) -> bool {
+    if !cfg!(target_os = "linux") {
+        return domain.is_none_or(|domain| !domain.contains("pid:["));
+    }
+    let Ok(ours) = fs::read_link("/proc/self/ns/pid") else { return false };
+    domain.is_none_or(|domain| domain.ends_with(&*ours.to_string_lossy()))
+}
+
+/// Tells a living process from any other that has had its id.
 pub fn process_start(pid: u32) -> Option<String> {
+    start_ticks(pid).or_else(|| Some(Process::find(pid)?.started.to_string()))
+}
+
+/// When a living process started, as the client notes it on Linux.
+fn start_ticks(pid: u32) -> Option<String> {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     let mut fields = stat.rsplit(')').next()?.split_whitespace();
     fields.next().filter(|state| *state != "Z")?;
     fields.nth(18).map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_client_lives_as_long_as_its_process_however_idle() {
+        let (pid, now) = (std::process::id(), clock::now());
+        assert!(is_alive(pid, &json!({"startedAt": now})));
+        assert!(!is_alive(pid, &json!({"startedAt": now - DAY})), "this process only has the client's pid");
+        assert!(!is_alive(i32::MAX as u32, &json!({"startedAt": now})));
+
+        let week_old = Process { parent: None, started: now - 7 * DAY };
+        assert!(could_have_written(&week_old, &json!({"startedAt": now - 7 * DAY, "updatedAt": now - 6 * DAY})));
+    }
+
+    #[test]
+    fn a_client_in_a_container_is_judged_by_the_age_of_its_file() {
+        let record = |age| json!({"pidDomain": "linux:abc:pid:[1]", "updatedAt": clock::now() - age});
+        assert!(is_alive(i32::MAX as u32, &record(0)));
+        assert!(!is_alive(std::process::id(), &record(2 * DAY)));
+    }
 }

@@ -54,13 +54,15 @@ pub fn billed<'a>(record: &'a wire::Record, fallback_time: Millis) -> Option<Bil
     if steps.len() < 2 || answer.is_none() || usage.is_zero() {
         return Some(billed);
     }
+    // An attempt that was declined before any output is free, but for a few reasons that usage does not give.
+    let fell_back = steps.iter().any(|step| step.get().is_some_and(|step| step.kind.is("fallback_message")));
     for (index, step) in steps.iter().enumerate() {
         let Some(step) = step.get() else { continue };
         let model = step.model.get().unwrap_or(model);
         let charge = Charge { key: index as u64, usage: Usage::from_wire(step), ..whole };
         if Some(index) == answer {
             (billed.model, billed.main) = (model, charge);
-        } else {
+        } else if !(fell_back && charge.usage.output == 0) {
             let fast = whole.fast && !step.kind.is("advisor_message");
             billed.others.push((model, Charge { web_searches: 0, fast, ..charge }));
         }

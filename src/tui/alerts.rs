@@ -66,10 +66,10 @@ impl Alerts {
         };
         let mut crossings = Vec::new();
         for row in board.rows.iter().filter(|row| row.summary.is_live()) {
-            let (window, tokens) = (row.summary.window, row.summary.context_tokens());
+            let (window, tokens) = (row.summary.window, row.summary.likely_tokens());
             if has_risen(row.original().to_owned(), window.level(tokens)) {
                 let left = format::tokens(window.left(tokens));
-                crossings.push(format!("{}: {left} tokens until Claude Code compacts", row.describe()));
+                crossings.push(format!("{}: {left} tokens until Claude Code {}", row.describe(), window.outcome()));
             }
         }
         for folder in &board.quotas {

@@ -41,3 +41,17 @@ fn each_problem_is_named_and_hides_no_other() {
     assert_says(&sandbox, "store", false, "problem: cannot open the store");
     assert_says(&sandbox, "client", false, "note: `claude` is not on PATH");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_data_folder_that_install_makes_behind_a_symlink_is_no_problem() {
+    let (mut sandbox, _) = Sandbox::with_session(1);
+    std::fs::create_dir(sandbox.home().join("disk")).unwrap();
+    std::os::unix::fs::symlink("disk", sandbox.home().join("share")).unwrap();
+    sandbox.data = sandbox.home().join("share/throughline-top");
+    sandbox.run(&["install"]);
+    sandbox.run(&["sessions"]);
+    let checks = sandbox.json(&["doctor"]);
+    let plugin = checks.as_array().unwrap().iter().find(|check| check["name"] == "plugin").unwrap();
+    assert_eq!(plugin["verdict"], "ok", "{plugin}");
+}

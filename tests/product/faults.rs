@@ -189,3 +189,29 @@ fn a_damaged_index_is_rebuilt_and_damaged_memory_is_never_deleted() {
     assert!(sandbox.refusal(&["undo", SESSION]).contains("malformed"));
     assert_eq!(fs::read(sandbox.data.join("store.db")).unwrap(), damaged);
 }
+
+#[cfg(unix)]
+#[test]
+fn recall_works_on_a_full_disk() {
+    let (sandbox, mut script) = Sandbox::with_session(TURNS);
+    let evicted = sandbox.json(&["evict", SESSION, "--keep=0"]);
+    let result = evicted["items"].as_array().unwrap().iter().find(|item| item["kind"] == "tool_result").unwrap();
+    // The index is behind, and cannot be brought up to date.
+    sandbox.append(work(&mut script, 8..=8));
+    for args in [&["recall", result["id"].as_str().unwrap()][..], &["recall", SESSION, "--turn", "1"]] {
+        let output = under_limit(&sandbox, "-f 0", args).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains(&file_body(1)), "{args:?}: {output:?}");
+    }
+}
+
+#[test]
+fn a_digest_from_another_version_or_a_damaged_one_is_read_again() {
+    let (sandbox, _) = Sandbox::with_session(TURNS);
+    let (listed, totals) = (sandbox.json(&["sessions"]), sandbox.json(&["report"])["totals"].clone());
+    database(&sandbox).execute("UPDATE files SET reader = reader + 1", []).unwrap();
+    assert_eq!(sandbox.json(&["sessions"]), listed);
+
+    database(&sandbox).execute("UPDATE files SET digest = x'ff'", []).unwrap();
+    assert_eq!(sandbox.json(&["inspect", SESSION])["turns"], TURNS);
+    assert_eq!((sandbox.json(&["sessions"]), sandbox.json(&["report"])["totals"].clone()), (listed, totals));
+}

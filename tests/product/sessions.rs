@@ -147,3 +147,28 @@ fn a_command_defaults_to_this_folders_session_and_a_change_does_not_guess() {
     assert!(sorted[0]["turns_left"].as_u64().unwrap() < sorted[1]["turns_left"].as_u64().unwrap());
     assert!(sorted[0]["tokens_left"].as_u64().unwrap() < 367_000);
 }
+
+#[test]
+fn the_mark_is_where_the_client_will_really_compact_or_stop() {
+    for (model, settings, compaction, point) in [
+        ("claude-sonnet-4-6", json!({}), "early", 167_000),
+        ("claude-sonnet-4-5", json!({}), "at_limit", 200_000),
+        ("claude-sonnet-4-5", json!({"autoCompactWindow": 200_000}), "early", 167_000),
+        ("claude-sonnet-4-6", json!({"autoCompactEnabled": false}), "off", 177_000),
+        ("claude-sonnet-4-6", json!({"env": {"DISABLE_AUTO_COMPACT": "1"}}), "off", 177_000),
+        ("claude-sonnet-4-6", json!({"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50"}}), "early", 90_000),
+        (
+            "claude-opus-4-7",
+            json!({"modelSettings": {"claude-opus-4-7": {"autoCompactWindow": 300_000}}}),
+            "early",
+            267_000,
+        ),
+    ] {
+        let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
+        script.model = model.to_owned();
+        sandbox.append(work(&mut script, 1..=1));
+        write(&sandbox.claude.join("settings.json"), settings.to_string());
+        let window = sandbox.json(&["window", SESSION]);
+        assert_eq!((&window["compaction"], &window["compacts_at"]), (&json!(compaction), &json!(point)), "{settings}");
+    }
+}

@@ -36,6 +36,8 @@ export type Figures = {
   model: string;
   window: number;
   threshold: number | undefined;
+  thresholdSource: string | undefined;
+  compactsItself: boolean | undefined;
   rateLimits: RateLimit[];
   cacheExpiresAt: number | undefined;
 };

@@ -1,7 +1,7 @@
 // All that the plugin remembers. Requests, and what is to become of them, are the binary's.
 
 import type { Compacted } from "claude-code";
-import type { Presence, Rewrite, Via } from "./protocol.ts";
+import type { Figures, Presence, Rewrite, Via } from "./protocol.ts";
 
 /** The main loop, or a subagent's. */
 export type Loop = {
@@ -54,7 +54,7 @@ export const state = {
     isWatched: false,
     isSummarising: false,
     timer: undefined as { cancel(): void } | undefined,
-    limits: undefined as { model: string; window: number; threshold: number | undefined } | undefined,
+    limits: undefined as Omit<Figures, "rateLimits" | "cacheExpiresAt"> | undefined,
   },
   handoff: {
     cleared: undefined as { cleared: string; lastRow: string | undefined } | undefined,

@@ -68,7 +68,14 @@ async function figures(client: Client): Promise<Figures> {
   // The threshold comes only with a breakdown, which walks the whole conversation.
   if (upkeep.limits?.window !== context.window || upkeep.limits.model !== model) {
     const detailed = await lever.around(() => client.session.usage({ breakdown: "summary" }));
-    upkeep.limits = { model, window: context.window, threshold: detailed.context.breakdown?.autoCompactThreshold };
+    const { breakdown } = detailed.context;
+    upkeep.limits = {
+      model,
+      window: context.window,
+      threshold: breakdown?.autoCompactThreshold,
+      thresholdSource: breakdown?.autocompactSource,
+      compactsItself: breakdown?.isAutoCompactEnabled,
+    };
   }
   return { ...upkeep.limits, rateLimits, cacheExpiresAt: promptCache?.expiresAt };
 }

@@ -18,7 +18,10 @@ declare module "claude-code" {
   export type ToolSpec = { name: string; description: string; inputSchema: object; isDeferred?: boolean };
 
   type Usage = {
-    context: { window: number; breakdown?: { autoCompactThreshold?: number } };
+    context: {
+      window: number;
+      breakdown?: { autoCompactThreshold?: number; autocompactSource?: string; isAutoCompactEnabled?: boolean };
+    };
     rateLimits: RateLimit[];
     promptCache?: { expiresAt?: number };
   };

@@ -87,6 +87,8 @@ pub struct Figures {
     pub model: Option<String>,
     pub window: u64,
     pub threshold: Option<u64>,
+    pub threshold_source: Option<String>,
+    pub compacts_itself: Option<bool>,
     pub cache_expires_at: Option<Millis>,
     pub rate_limits: Vec<RateLimit>,
 }

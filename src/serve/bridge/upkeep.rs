@@ -9,6 +9,7 @@ use crate::actions::summaries;
 use crate::app::App;
 use crate::claude::model::{Answer, Job};
 use crate::claude::refusal::Refusal;
+use crate::context::Compaction;
 use crate::model::{ContextId, Usage, clock};
 use crate::session::{self, Session, reported};
 use crate::spend::{self, Limit, Reading};
@@ -21,6 +22,7 @@ pub fn check(client: &Client, context: &ContextId, figures: Option<Figures>) -> 
     let is_between_turns = figures.is_some();
     if let Some(figures) = figures {
         let reported = reported::Figures {
+            compaction: compaction(&figures),
             model: figures.model,
             window: Some(figures.window),
             compacts_at: figures.threshold,
@@ -62,4 +64,12 @@ pub fn next_job(app: &App, session: &str, finished: Option<Finished>) -> Result<
 fn reading(limit: &RateLimit) -> Option<Reading> {
     let resets_at = chrono::DateTime::parse_from_rfc3339(limit.resets_at.as_ref()?).ok()?.timestamp_millis();
     Some(Reading { limit: Limit::named(&limit.kind)?, percent: limit.percent_used, resets_at })
+}
+
+/// Under the source `auto` the client names a threshold, but on some models does not act on it.
+fn compaction(figures: &Figures) -> Option<Compaction> {
+    if figures.compacts_itself == Some(false) {
+        return Some(Compaction::Off);
+    }
+    figures.threshold_source.as_deref().filter(|source| *source != "auto").map(|_| Compaction::Early)
 }

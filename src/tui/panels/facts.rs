@@ -86,7 +86,7 @@ pub fn notes(row: &Row) -> Vec<String> {
         notes.push("Without the plugin, e only writes a copy. Press I to install it.".to_owned());
     }
     let window = row.summary.window;
-    let [size, point] = [window.size, window.compacts_at].map(format::tokens);
-    notes.push(format!("The window is {size} ({}); Claude Code compacts at {point}.", window.source.describe()));
+    let size = format::tokens(window.size);
+    notes.push(format!("The window is {size} ({}); {}.", window.source.describe(), window.describe_limit()));
     notes
 }

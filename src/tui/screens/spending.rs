@@ -41,7 +41,7 @@ impl Spending {
             Grouping::Project => {
                 drains(format::project_name(&row.key), Filter { project: Some(row.key.clone()), ..Filter::default() })
             }
-            Grouping::Model => return None,
+            Grouping::Model | Grouping::Machine => return None,
             _ => drains(&row.key, Filter { time: row.first_request..row.last_request + 1, ..Filter::default() }),
         }))
     }

@@ -1,10 +1,10 @@
 //! Going to the tmux pane in which a client runs.
 
-use std::collections::HashMap;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::model::process::ancestors;
 use crate::transcript::RunningClient;
 
 struct Pane<'a> {
@@ -38,19 +38,6 @@ fn find_pane<'a>(panes: &[Pane<'a>], ancestors: &[u32], noted: Option<&str>) -> 
         _ => panes.iter().find(|pane| ancestors.contains(&pane.pid)),
     };
     pane.map(|pane| pane.id)
-}
-
-/// The process and those above it. Empty if it cannot be seen.
-fn ancestors(pid: u32) -> Vec<u32> {
-    let listing = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
-    let listing = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    let parent_link = |line: &str| {
-        let (pid, parent) = line.trim().split_once(' ')?;
-        Some((pid.parse().ok()?, parent.trim().parse().ok()?))
-    };
-    let parents: HashMap<u32, u32> = listing.lines().filter_map(parent_link).collect();
-    let line = std::iter::successors(Some(pid), |pid| parents.get(pid).copied());
-    line.take_while(|pid| parents.contains_key(pid)).take(parents.len()).collect()
 }
 
 fn parse_pane(line: &str) -> Option<Pane<'_>> {

@@ -1,6 +1,7 @@
 //! Reports, drains, the simulation and the status line.
 
 mod causes;
+mod machines;
 mod reports;
 mod statusline;
 

@@ -39,3 +39,12 @@ fn it_works_before_the_first_prompt_and_never_waits_for_a_locked_store() {
     assert_eq!(statusline(&sandbox, 50.0), "5h 41%\n");
     assert!(sandbox.refusal(&["statusline"]).contains("cannot read Claude Code's status"));
 }
+
+#[test]
+fn after_a_compaction_it_shows_an_estimate_until_the_next_request() {
+    let (sandbox, mut script) = Sandbox::with_session(12);
+    sandbox.append(script.compact(false, "The parts were checked."));
+    assert!(statusline(&sandbox, 41.0).starts_with("▰▱▱▱▱▱▱▱▱▱ ~16k/200k 8%"), "{}", statusline(&sandbox, 41.0));
+    sandbox.append(script.prompt("Go on").reply("Done."));
+    assert!(statusline(&sandbox, 41.0).contains(" 16k/200k"));
+}
