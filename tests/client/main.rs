@@ -11,4 +11,5 @@ mod mock_checks;
 mod rig_checks;
 mod search;
 mod spending;
+mod twin;
 mod watching;

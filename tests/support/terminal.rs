@@ -22,8 +22,12 @@ pub const CTRL_C: &str = "\x03";
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Asks `probe` until it has an answer, or gives up after [`PATIENCE`].
-pub fn poll<T>(mut probe: impl FnMut() -> Option<T>) -> Option<T> {
-    let deadline = Instant::now() + PATIENCE;
+pub fn poll<T>(probe: impl FnMut() -> Option<T>) -> Option<T> {
+    poll_for(PATIENCE, probe)
+}
+
+pub fn poll_for<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + patience;
     loop {
         let answer = probe();
         if answer.is_some() || Instant::now() > deadline {

@@ -32,6 +32,7 @@ type SideHook = Box<dyn FnMut(&Request) -> SideReply + Send>;
 struct State {
     requests: Vec<Arc<Request>>,
     queue: VecDeque<Step>,
+    subagent_queue: VecDeque<Step>,
     cache: Cache,
     side_hook: Option<SideHook>,
     fixed_usage: Option<Value>,
@@ -86,6 +87,11 @@ impl Api {
     /// Each accepted conversation request takes the next step, whatever its messages hold.
     pub fn queue(&self, steps: impl IntoIterator<Item = Step>) {
         self.state().queue.extend(steps);
+    }
+
+    /// As [`Self::queue`], for the requests of subagents.
+    pub fn queue_for_subagent(&self, steps: impl IntoIterator<Item = Step>) {
+        self.state().subagent_queue.extend(steps);
     }
 
     /// The hook runs under the mock's lock: it must not block or call the [`Api`].
@@ -176,7 +182,7 @@ impl State {
         let scripted = || script::next_step(&request.body);
         let step = match request.kind {
             Kind::Conversation => self.queue.pop_front().unwrap_or_else(scripted),
-            Kind::Subagent => scripted(),
+            Kind::Subagent => self.subagent_queue.pop_front().unwrap_or_else(scripted),
             Kind::Compaction => Step::Say(format!("<summary>{LOSSY_SUMMARY}</summary>")),
             Kind::Title => Step::say(r#"{"title": "Scripted session"}"#),
             Kind::Side => match self.side_hook.as_mut().map(|hook| hook(request)) {

@@ -1,6 +1,7 @@
 //! The interactive client in a terminal.
 
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -28,13 +29,19 @@ impl World {
     /// Starts the client in a terminal, and waits until it takes input.
     #[track_caller]
     pub fn client(&self, flags: &[&str]) -> Client<'_> {
+        self.client_in(&self.project, flags)
+    }
+
+    #[track_caller]
+    pub fn client_in(&self, folder: &Path, flags: &[&str]) -> Client<'_> {
         let tag = fresh_id("client");
         let mut command = self.client_command(flags);
-        command.env("ANTHROPIC_CUSTOM_HEADERS", format!("{TAG_HEADER}: {tag}"));
+        command.current_dir(folder).env("ANTHROPIC_CUSTOM_HEADERS", format!("{TAG_HEADER}: {tag}"));
         let client = Client { terminal: Terminal::spawn(&command, 140, 45), world: self, tag };
         client.terminal.wait_until("the input box", |screen| input_box(screen).is_some());
         client.wait_until_idle();
-        if self.plugin().join("hooks").exists() {
+        let settings = fs::read_to_string(self.config.join("settings.json")).unwrap_or_default();
+        if self.plugin().join("hooks").exists() && !settings.contains("disableAllHooks") {
             client.terminal.wait_until("the plugin to listen", |_| self.listeners(&client.session()) > 0);
         }
         client
@@ -92,6 +99,14 @@ impl Client<'_> {
     /// transcript. A long turn may take any time, as long as requests keep coming.
     #[track_caller]
     pub fn finish_turn(&self, before: usize) -> Arc<Request> {
+        let last = self.wait_for_reply(before);
+        self.wait_until_idle();
+        last
+    }
+
+    /// As [`Self::finish_turn`], for a client that stays busy with work in the background.
+    #[track_caller]
+    pub fn wait_for_reply(&self, before: usize) -> Arc<Request> {
         let mut index = before;
         let last = loop {
             let request = self.wait_for_request(index);
@@ -103,12 +118,15 @@ impl Client<'_> {
             }
             index += 1;
         };
-        let transcript = self.world.transcript(last.session());
         self.terminal.wait_until("the reply to reach the transcript", |_| {
-            fs::read_to_string(&transcript).is_ok_and(|text| text.contains(field(&last.response, "id")))
+            self.world.read_transcript(last.session()).contains(field(&last.response, "id"))
         });
-        self.wait_until_idle();
         last
+    }
+
+    /// The text of the current session's transcript.
+    pub fn transcript(&self) -> String {
+        self.world.read_transcript(&self.session())
     }
 
     /// This client's requests of every kind, oldest first.
@@ -143,8 +161,14 @@ impl Client<'_> {
     /// Runs `/clear`, and returns the new session's id.
     #[track_caller]
     pub fn clear(&self) -> String {
+        self.switch_session("/clear")
+    }
+
+    /// Runs a command that leads to another session, and returns that one's id.
+    #[track_caller]
+    pub fn switch_session(&self, command: &str) -> String {
         let old = self.session();
-        self.submit("/clear");
+        self.submit(command);
         self.terminal.wait_until("a new session", |_| self.session() != old);
         self.wait_until_idle();
         self.session()
@@ -153,6 +177,11 @@ impl Client<'_> {
     /// Leaves as a user would. Dropping the client hangs up on it instead.
     #[track_caller]
     pub fn quit(self) {
+        self.leave();
+    }
+
+    #[track_caller]
+    pub fn leave(&self) {
         self.submit("/exit");
         assert_eq!(self.terminal.wait_for_exit(), 0, "the client exits cleanly");
     }
@@ -164,15 +193,15 @@ impl Client<'_> {
     }
 
     /// `None` before the client has written it, and while it rewrites it.
-    fn registration(&self) -> Option<Value> {
+    pub(super) fn registration(&self) -> Option<Value> {
         let path = self.world.config.join(format!("sessions/{}.json", self.terminal.pid()));
         serde_json::from_slice(&fs::read(path).ok()?).ok()
     }
 }
 
 /// The text between the last two rules on the screen, without white space, since it wraps.
-fn input_box(screen: &str) -> Option<String> {
+pub(super) fn input_box(screen: &str) -> Option<String> {
     let lines: Vec<_> = screen.lines().collect();
     let inside = lines.rsplit(|line| line.starts_with("──")).nth(1)?.concat();
-    Some(inside.strip_prefix('❯')?.split_whitespace().collect())
+    Some(inside.strip_prefix(['❯', '!'])?.split_whitespace().collect())
 }

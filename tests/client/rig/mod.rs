@@ -1,6 +1,6 @@
 //! Runs the real client and the product in a scratch home, against a mock of the Messages API.
 //!
-//! - [`world`], [`process`], [`client`]: the scratch home, and the programs that run in it.
+//! - [`world`], [`process`], [`client`], [`moves`]: the scratch home, and the programs that run in it.
 //! - [`product`]: setting the product up, and acting with it.
 //! - [`api`], [`wire`], [`request`]: the mock, its HTTP, and what it keeps of each request.
 //! - [`script`]: what the mock model does.
@@ -10,6 +10,7 @@ pub mod api;
 pub mod cache;
 pub mod client;
 pub mod content;
+pub mod moves;
 pub mod process;
 pub mod product;
 pub mod request;

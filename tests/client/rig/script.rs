@@ -16,6 +16,8 @@ use super::thinking;
 pub enum Step {
     /// Tool names and inputs, called in parallel after a thinking block.
     Calls(Vec<(String, Value)>),
+    /// Calls after thinking with this text. Empty, it is hidden reasoning. It can only be queued.
+    Thinking(String, Vec<(String, Value)>),
     /// Text, which ends the turn.
     Say(String),
 }
@@ -45,13 +47,19 @@ impl Step {
         }
     }
 
+    pub fn thinking(self, text: &str) -> Self {
+        let Self::Calls(calls) = self else { panic!("only tool calls follow thinking: {self:?}") };
+        Self::Thinking(text.to_owned(), calls)
+    }
+
     /// The content blocks of the response to `body`.
     pub fn content(&self, body: &Value) -> Vec<Value> {
-        let calls = match self {
+        let (thought, calls) = match self {
             Self::Say(text) => return vec![text_block(text)],
-            Self::Calls(calls) => calls,
+            Self::Calls(calls) => (format!("This step needs {}.", calls[0].0), calls),
+            Self::Thinking(text, calls) => (text.clone(), calls),
         };
-        let thought = thinking::signed_block(body, &format!("This step needs {}.", calls[0].0));
+        let thought = thinking::signed_block(body, &thought);
         let uses = calls
             .iter()
             .map(|(name, input)| json!({"type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": input}));
@@ -75,6 +83,7 @@ impl Step {
 pub fn prompt(words: &str, steps: &[Step]) -> String {
     let spell = |step: &Step| match step {
         Step::Say(text) => format!(" ;; SAY {text}"),
+        Step::Thinking(..) => panic!("a prompt cannot script thinking"),
         Step::Calls(calls) => {
             let calls: Vec<_> = calls.iter().map(|(tool, input)| format!("CALL {tool} {input}")).collect();
             format!(" ;; {}", calls.join(" && "))

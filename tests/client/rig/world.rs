@@ -32,7 +32,7 @@ pub struct World {
     /// First on `PATH`, with links named `claude` and `throughline-top`.
     pub bin: PathBuf,
     env: BTreeMap<String, OsString>,
-    _root: TempDir,
+    root: TempDir,
 }
 
 impl World {
@@ -64,7 +64,7 @@ impl World {
             ]
             .map(|(name, path)| (name.to_owned(), folder(path).into()))
             .into(),
-            _root: root,
+            root,
         };
         std::os::unix::fs::symlink(installed_client(version), world.bin.join("claude")).unwrap();
         std::os::unix::fs::symlink(product(), world.bin.join("throughline-top")).unwrap();
@@ -90,6 +90,22 @@ impl World {
     pub fn transcript(&self, session: &str) -> PathBuf {
         let slug = self.project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         self.config.join("projects").join(slug).join(format!("{session}.jsonl"))
+    }
+
+    /// The text of a session's transcript, in whichever project it is. Empty if there is none.
+    pub fn read_transcript(&self, session: &str) -> String {
+        let projects = fs::read_dir(self.config.join("projects")).into_iter().flatten().flatten();
+        projects
+            .filter_map(|project| fs::read_to_string(project.path().join(format!("{session}.jsonl"))).ok())
+            .collect()
+    }
+
+    /// For clients started from now on, which then do not ask.
+    pub fn trust(&self, folder: &Path) {
+        let path = self.config.join(".claude.json");
+        let mut state: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        state["projects"][folder.to_str().unwrap()] = json!({"hasTrustDialogAccepted": true});
+        self.write(path, state.to_string());
     }
 
     /// Any program, set up to run in this world.
@@ -158,9 +174,18 @@ impl World {
             "hasCompletedOnboarding": true,
             "theme": "dark",
             "customApiKeyResponses": {"approved": [PLACEHOLDER_KEY], "rejected": []},
-            "projects": {self.project.to_string_lossy(): {"hasTrustDialogAccepted": true}},
         });
         self.write(self.config.join(".claude.json"), state.to_string());
+        self.trust(&self.project);
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.root.disable_cleanup(true);
+            println!("The failed test's files are kept in {}", self.root.path().display());
+        }
     }
 }
 

@@ -1,0 +1,142 @@
+//! What a request holds, in a form that is equal in two worlds. It is read without the product's own reader.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::rig::content::{blocks, field, list};
+use crate::rig::request::Request;
+use crate::rig::world::World;
+
+/// The client joins and wraps texts as it likes, so a text counts line by line. All else counts whole.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Atom {
+    /// A line in the user's or the system's role.
+    Told(String),
+    /// A line of a reply or a progress note.
+    Said(String),
+    Call {
+        tool: String,
+        input: String,
+    },
+    Result {
+        text: String,
+        is_error: bool,
+    },
+    Image(String),
+}
+
+impl Atom {
+    /// What a recall must hold of it.
+    pub fn content(&self) -> &str {
+        match self {
+            Self::Told(text) | Self::Said(text) | Self::Image(text) => text,
+            Self::Call { input: text, .. } | Self::Result { text, .. } => text,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Sent {
+    pub atoms: Vec<Atom>,
+    /// Our own notes and stubs.
+    pub notes: Vec<String>,
+    pub tools: Vec<String>,
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).unwrap()
+}
+
+static OUR_NOTE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?s)<throughline-memory>.*?</throughline-memory>|\[evicted [^\n]*recall [0-9a-f]{12}\]")
+});
+
+/// What the client says of the plugin: that a note is its own, that it has tools, and that
+/// it ran the command for a change in place.
+static OF_THE_PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"Note from the throughline-top plugin, not from the user:|",
+        r"(?m:^\(no content\)$)|",
+        r"# MCP Server Instructions\s*The following MCP servers.*\s*## throughline-top\s*.*|",
+        r"<local-command-caveat>.*\s*<command-name>/compact</command-name>\s*.*\s*",
+        r"<command-args>throughline-top.*\s*<local-command-std.*"
+    ))
+});
+
+static WRAPPER: LazyLock<Regex> = LazyLock::new(|| pattern(r"</?system-reminder>|</?throughline-kept[^\n]*>"));
+
+/// What differs between two runs of one script: ids, times, and the client's count of its images.
+static BY_CHANCE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|toolu_\w+|\ba[0-9a-f]{16}\b|plans/[\w-]+\.md",
+        r"|<usage>.*</usage>|Image #\d+|SessionStart:\w+"
+    ))
+});
+
+impl Sent {
+    pub fn of(request: &Request, world: &World) -> Self {
+        let tools = list(&request.body["tools"]).iter().map(|tool| field(tool, "name").to_owned());
+        let mut sent = Self { tools: tools.collect(), ..Self::default() };
+        for message in list(&request.body["messages"]) {
+            let line = if message["role"] == "assistant" { Atom::Said } else { Atom::Told };
+            for run in blocks(&message["content"]).chunk_by(|a, b| a["type"] == "text" && b["type"] == "text") {
+                match field(&run[0], "type") {
+                    "text" => sent.add_lines(&joined(run), line, world),
+                    "thinking" => sent.add_lines(field(&run[0], "thinking"), line, world),
+                    _ => sent.add_whole(&run[0], world),
+                }
+            }
+        }
+        sent
+    }
+
+    fn add_lines(&mut self, text: &str, line: fn(String) -> Atom, world: &World) {
+        let text = self.without_notes(&OF_THE_PLUGIN.replace_all(text, ""));
+        let text = comparable(&WRAPPER.replace_all(&text, "\n"), world);
+        self.atoms.extend(text.lines().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned).map(line));
+    }
+
+    fn add_whole(&mut self, block: &Value, world: &World) {
+        match field(block, "type") {
+            "tool_use" => {
+                let input = comparable(&block["input"].to_string(), world);
+                self.atoms.push(Atom::Call { tool: field(block, "name").to_owned(), input });
+            }
+            "tool_result" => {
+                let (texts, others): (Vec<Value>, Vec<Value>) =
+                    blocks(&block["content"]).into_iter().partition(|inner| inner["type"] == "text");
+                let text = comparable(self.without_notes(&joined(&texts)).trim(), world);
+                let is_error = block["is_error"] == true;
+                self.atoms.extend((!text.is_empty()).then_some(Atom::Result { text, is_error }));
+                others.iter().for_each(|inner| self.add_whole(inner, world));
+            }
+            "image" => self.atoms.push(Atom::Image(field(&block["source"], "data").to_owned())),
+            "tool_reference" => self.atoms.push(Atom::Told(field(block, "tool_name").to_owned())),
+            other => panic!("the twin test does not know a block of type {other}"),
+        }
+    }
+
+    fn without_notes(&mut self, text: &str) -> String {
+        self.notes.extend(OUR_NOTE.find_iter(text).map(|note| note.as_str().to_owned()));
+        OUR_NOTE.replace_all(text, "").into_owned()
+    }
+}
+
+fn joined(texts: &[Value]) -> String {
+    texts.iter().map(|block| field(block, "text")).collect::<Vec<_>>().join("\n")
+}
+
+pub fn comparable(text: &str, world: &World) -> String {
+    let own_folder = world.project.parent().and_then(|root| root.file_name()?.to_str()).unwrap();
+    BY_CHANCE.replace_all(&text.replace(own_folder, "world"), "…").into_owned()
+}
+
+/// Where the content is the API's JSON, also the texts and images in it.
+pub fn content_of(item: &Value, world: &World) -> String {
+    let content = field(item, "content");
+    let blocks: Value = serde_json::from_str(content).unwrap_or_default();
+    let texts = list(&blocks).iter().map(|block| field(block, "text"));
+    comparable(&[content].into_iter().chain(texts).collect::<Vec<_>>().join("\n"), world) + "\n"
+}
