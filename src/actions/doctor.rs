@@ -43,7 +43,12 @@ impl Check {
     }
 }
 
-pub fn examine(paths: Paths, progress: impl FnMut(Progress) -> ControlFlow<()>) -> Vec<Check> {
+/// `polls_because` is why file events are not to be had, if they are not.
+pub fn examine(
+    paths: Paths,
+    polls_because: Option<String>,
+    progress: impl FnMut(Progress) -> ControlFlow<()>,
+) -> Vec<Check> {
     let file = paths.config_file.display();
     let setup = Setup::load(paths.clone());
     let mut checks = vec![match &setup {
@@ -75,7 +80,7 @@ pub fn examine(paths: Paths, progress: impl FnMut(Progress) -> ControlFlow<()>) 
     });
     let fix = "Make the data folder writable, with room to spare, or name another with --data-dir. Never delete it: it holds what was evicted.";
     checks.push(stored.unwrap_or_else(|error| Check::problem("store", format!("{error:#}"), fix)));
-    checks.push(match crate::monitor::probe(&paths) {
+    checks.push(match polls_because {
         None => Check::ok("watcher", "file events are available"),
         Some(cause) => Check::note(
             "watcher",

@@ -13,7 +13,9 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
-        let checks = doctor::examine(global.paths()?, output::progress("Reading transcripts"));
+        let paths = global.paths()?;
+        let polls_because = crate::monitor::probe(&paths);
+        let checks = doctor::examine(paths, polls_because, output::progress("Reading transcripts"));
         global.print(&checks, |checks| checks.iter().map(describe).collect::<Vec<_>>().join("\n"))?;
         let problems = checks.iter().filter(|check| check.verdict == Verdict::Problem).count();
         ensure!(problems == 0, "found {}", format::count(problems, "problem"));

@@ -12,8 +12,6 @@ use crate::app::App;
 use crate::session;
 use crate::transcript::{Checkout, is_safe_id, process_start};
 
-/// The events that `install` subscribes `throughline-top hook --client $PPID` to.
-pub const EVENTS: [&str; 3] = ["SessionEnd", "UserPromptSubmit", "Stop"];
 /// The client replaces longer output with a preview.
 const OUTPUT_CHARACTERS: usize = 10_000;
 const CLEARED: &str = "cleared";

@@ -66,11 +66,14 @@ impl Invocation {
     }
 }
 
-/// A link on `PATH` is preferred to its target: package managers move the target with each version.
+/// The link by which it was started, or one on `PATH`, is preferred to its target:
+/// package managers move the target with each version.
 fn this_program() -> Result<PathBuf> {
     let program = env::current_exe().context("cannot find this program's own path")?;
     let (real, name) = (program.canonicalize().ok(), format!("throughline-top{}", env::consts::EXE_SUFFIX));
     let folders = env::var_os("PATH").unwrap_or_default();
-    let mut on_path = env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
-    Ok(on_path.find(|link| real.is_some() && link.canonicalize().ok() == real).unwrap_or(program))
+    let on_path = env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
+    let started_as = env::args_os().next().and_then(|first| std::path::absolute(first).ok());
+    let mut links = on_path.chain(started_as);
+    Ok(links.find(|link| real.is_some() && link.canonicalize().ok() == real).unwrap_or(program))
 }

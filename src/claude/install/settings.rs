@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::record::Record;
 use super::splice::Document;
 use super::{Integration, files};
-use crate::serve::hooks::EVENTS;
 
+/// The events that `install` subscribes `throughline-top hook --client $PPID` to.
+const EVENTS: [&str; 3] = ["SessionEnd", "UserPromptSubmit", "Stop"];
 /// A usage error ends with code 2, which would block the user's prompt.
 const HOOK_ENDING: &str = " --client $PPID || exit 1";
 const STATUS_LINE: &str = "statusLine";
