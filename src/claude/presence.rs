@@ -35,12 +35,6 @@ pub struct Presence {
 }
 
 impl Presence {
-    /// The client that serves `session`. Of two, the one that is being worked in.
-    pub fn serving(mailbox: &Mailbox, session: &str) -> Option<Self> {
-        let serving = Self::all(mailbox).into_iter().filter(|presence| presence.session == session);
-        serving.max_by_key(|presence| presence.turn_started)
-    }
-
     pub fn all(mailbox: &Mailbox) -> Vec<Self> {
         let running = mailbox.names(Slot::Presence).into_iter().filter(|client| mailbox.is_alive(client));
         running.filter_map(|client| mailbox.read(&client, Slot::Presence)).collect()

@@ -186,3 +186,6 @@ fn append(text: &mut String, separator: &str, more: &str) {
     }
     text.push_str(more);
 }
+
+#[cfg(test)]
+mod tests;

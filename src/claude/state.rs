@@ -6,7 +6,7 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 use crate::store::create_private_dir;
-use crate::transcript::TranscriptFile;
+use crate::transcript::{TranscriptFile, mark_as_inherited};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sharing {
@@ -34,7 +34,8 @@ pub fn bring_along(transcript: &TranscriptFile, from: &str, to: &str) -> io::Res
             mirror(&source, &target, sharing)?;
         }
     }
-    Ok(())
+    let own_folder = transcript.path.with_file_name(to);
+    if own_folder.is_dir() { mark_as_inherited(&own_folder) } else { Ok(()) }
 }
 
 pub fn remove(transcript: &TranscriptFile, id: &str) {

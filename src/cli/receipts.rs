@@ -14,12 +14,19 @@ use crate::{actions, format};
 pub struct Args {
     #[command(flatten)]
     session: Chosen,
+    /// List those of one of its subagents: the start of that one's id
+    #[arg(long, value_name = "ID")]
+    agent: Option<String>,
 }
 
 impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
-        let session = Session::load(&app, &actions::target(&app, session::find(&app, &self.session.to_read(&app)?)?)?)?;
+        let mut indexed = actions::target(&app, session::find(&app, &self.session.to_read(&app)?)?)?;
+        if let Some(prefix) = &self.agent {
+            indexed = session::subagent(&app, &indexed, prefix)?;
+        }
+        let session = Session::load(&app, &indexed)?;
         global.print(&actions::receipts(&app, &session)?, |receipts| match receipts.as_slice() {
             [] => "This session's context has not been changed.".to_owned(),
             receipts => output::table(

@@ -101,7 +101,12 @@ fn furthest_on(app: &App, files: &[TranscriptFile]) -> Result<Option<IndexedFile
 
 /// A session's subagents, read up to date. Flat ones are known only once all transcripts have been scanned.
 pub fn subagents(app: &App, session: &IndexedFile) -> Result<Vec<IndexedFile>> {
-    for found in subagents_of(&session.file) {
+    let lineage = app.store.lineage(&session.session)?.session_and_originals();
+    let beside = |id: &String| TranscriptFile {
+        path: session.file.path.with_file_name(format!("{id}.jsonl")),
+        ..session.file.clone()
+    };
+    for found in lineage.iter().flat_map(|id| subagents_of(&beside(id))) {
         // The scan counts it for the user.
         if let Err(error) = ingest::refresh_file(app, &found.file) {
             tracing::debug!(%error, "a subagent's transcript was not read");
@@ -122,7 +127,11 @@ pub fn subagent(app: &App, session: &IndexedFile, prefix: &str) -> Result<Indexe
 /// Those of a session and of the originals that it is a copy of, as the index has them.
 pub fn known_subagents(app: &App, session: &str) -> Result<Vec<IndexedFile>> {
     let sessions = app.store.lineage(session)?.session_and_originals();
-    Ok(sessions.iter().rev().map(|id| app.store.subagents(id)).collect::<Result<Vec<_>>>()?.concat())
+    let mut agents = sessions.iter().rev().map(|id| app.store.subagents(id)).collect::<Result<Vec<_>>>()?.concat();
+    // One that runs on after a switch is written under the copy's id too.
+    let mut seen = BTreeSet::new();
+    agents.retain(|agent| seen.insert(agent.file.agent.clone()));
+    Ok(agents)
 }
 
 /// Where the work of `session` goes on: in its newest copy, unless it has itself been used since.

@@ -113,6 +113,8 @@ impl Source {
         match to_entry(record, Thread::Main, offset).map(|entry| entry.body) {
             Some(Body::Boundary(_)) => self.state.retain(|(_, fields)| !fields.has("uuid")),
             Some(Body::Message(_) | Body::Microcompaction(_)) => {}
+            // Nested past our limit, it may be past the client's too.
+            _ if serde_json::from_str::<Value>(text).is_err() => {}
             _ => self.state.extend(Fields::parse(text).map(|fields| (offset, fields))),
         }
     }

@@ -8,8 +8,8 @@ use std::time::UNIX_EPOCH;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::Thread;
 use super::roots::{inside_projects, projects_folders};
+use super::{Thread, inherited};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TranscriptFile {
@@ -103,6 +103,7 @@ pub fn subagents_of(session: &TranscriptFile) -> Vec<Found> {
 
 fn walk(root: &Path, folder: &Path) -> Listing {
     let (mut listing, mut folders) = (Listing::default(), vec![folder.to_owned()]);
+    let mut inherited = std::collections::HashSet::new();
     while let Some(folder) = folders.pop() {
         let entries = folder.read_dir().map_err(|error| listing.note(&folder, &error));
         for entry in entries.into_iter().flatten().flatten() {
@@ -114,10 +115,12 @@ fn walk(root: &Path, folder: &Path) -> Listing {
                         listing.add(root, linked.path(), || linked.path().metadata());
                     }
                 }
+                _ if entry.file_name() == inherited::LIST => inherited.extend(inherited::read(&entry.path())),
                 _ => listing.add(root, &entry.path(), || entry.metadata()),
             }
         }
     }
+    listing.files.retain(|found| !inherited.contains(&found.file.path));
     listing
 }
 

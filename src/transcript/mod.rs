@@ -14,6 +14,7 @@ mod entry;
 mod fields;
 mod gist;
 mod image;
+mod inherited;
 mod lenient;
 mod lines;
 mod message;
@@ -45,6 +46,7 @@ pub use discovery::{
 pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, read_entries};
 pub use gist::without_line_number;
 pub use image::Image;
+pub use inherited::mark_as_inherited;
 pub use lines::{Cursor, MAX_LINE_BYTES};
 pub use piece::{Piece, Row};
 pub use project::Checkout;

@@ -8,6 +8,7 @@ mod sandbox;
 mod terminal;
 
 mod branching;
+mod bridge;
 mod commands;
 mod compaction;
 mod conversation;

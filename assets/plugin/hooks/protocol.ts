@@ -52,9 +52,10 @@ type About = { agent?: string | undefined };
 
 /** Each call's arguments and its reply. */
 export type Calls = {
-  start: [object, { tools: ToolSpec[] }];
+  start: [object, { tools: ToolSpec[]; markers: string[] }];
   greet: [object, { follow: [session: string, notice: string] | null; notice: Notice }];
   tool: [{ name: string; input: object }, ToolContent];
+  vet: [{ name: string; input: object }, objection: string | null];
   handoff: [{ cleared?: string; lastRow?: string | undefined }, { note: string; notice: string } | null];
   check: [About & { figures?: Figures }, { isWatched: boolean; checkAt: number | null; summarise: boolean }];
   job: [{ finished?: { id: unknown; text: string; model: string | undefined; usage: unknown } }, Job | null];

@@ -8,9 +8,9 @@ import { inherit, noteEnd } from "./handoff.ts";
 import { lever } from "./lever.ts";
 import { followFrom, start } from "./start.ts";
 import { loopOf, mainLoop, state } from "./state.ts";
+import { answerCall } from "./tools.ts";
 import { checkInTurn, checkSoon } from "./upkeep.ts";
 
-const TOOL_PREFIX = "mcp__throughline-top__";
 /** What a note of ours begins with. It is for the model, and nobody typed it. */
 const MARKUP = "<throughline-";
 
@@ -152,12 +152,7 @@ export function register(on: On): void {
 
   on("tool.call", async ($, event, next) => {
     const { tool, tool_use_id: _call, agentId: _agent, ...input } = event;
-    if (!tool.startsWith(TOOL_PREFIX)) return lever.around(() => next(event));
-    // Answering here comes ahead of the permission check.
-    return bridge(clientOf($), "tool", { name: tool.slice(TOOL_PREFIX.length), input }).then(
-      (result) => ({ result }),
-      (error: unknown) => ({ deny: causeOf(error) }),
-    );
+    return (await answerCall(clientOf($), tool, input)) ?? lever.around(() => next(event));
   });
 
   on("command.run", { command: ["evict", "slim", "unevict"] }, async ($, event) => {

@@ -34,7 +34,8 @@ export async function start(client: Client, isInteractive: boolean): Promise<voi
   if (presence.proof === "awaited" && (await client.settings.isManaged())) presence.proof = "withheld";
   void keepChild(client);
   try {
-    const { tools } = await bridge(client, "start", {});
+    const { tools, markers } = await bridge(client, "start", {});
+    state.markers = markers;
     for (const tool of tools) await client.tool.register({ ...tool, isDeferred: false });
     for (const [name, description] of Object.entries(COMMANDS)) await client.command.register({ name, description });
   } catch (error) {

@@ -36,6 +36,8 @@ export const state = {
   isActive: false,
   /** A typed prompt has been submitted, and the event that proves that we would answer has yet to follow. */
   awaitsProof: false,
+  /** What our stubs and records begin with. */
+  markers: [] as string[],
   loops: new Map<string | undefined, Loop>(),
   /** Counts what the user has added to the conversation, so that no switch leaves any of it behind. */
   inputs: 0,

@@ -15,6 +15,7 @@ declare module "claude-code" {
   export type RateLimit = { kind: string; percentUsed: number; resetsAt?: string };
   /** Text, or the API's content blocks. */
   export type ToolContent = string | object[];
+  export type ToolAnswer = { result: ToolContent } | { deny: string };
   export type ToolSpec = { name: string; description: string; inputSchema: object; isDeferred?: boolean };
 
   type Usage = {
@@ -104,7 +105,7 @@ declare module "claude-code" {
     "prompt.submit": [{ text: string; origin: { kind: string } }, object];
     "turn.start": [InLoop, object];
     "turn.complete": [InLoop, object];
-    "tool.call": [InLoop & { tool: string; tool_use_id: string }, { result: ToolContent } | { deny: string }];
+    "tool.call": [InLoop & { tool: string; tool_use_id: string }, ToolAnswer];
     "command.run": [{ command: string }, { text?: string; isTextDisplayOnly?: true }];
     "ui.render": [Rendering, Drawing];
     "classic.SessionStart": [Classic & { source: string }, Verdict];

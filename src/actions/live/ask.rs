@@ -41,13 +41,13 @@ struct Fault {
 
 /// Whether a running client holds this context and has the plugin.
 pub fn is_listening(app: &App, indexed: &IndexedFile) -> bool {
-    Presence::serving(&mailbox(app), &indexed.session).is_some()
+    serving(app, &indexed.context()).is_some()
 }
 
 /// None where there is no live route. `plan` is what the action would do now; it is planned anew when applied.
 pub fn request(app: &App, session: &Session, action: &Action, plan: &Plan) -> Result<Option<Outcome>> {
     let mailbox = mailbox(app);
-    let Some(presence) = Presence::serving(&mailbox, &session.id) else { return Ok(None) };
+    let Some(presence) = serving(app, &session.context()) else { return Ok(None) };
     let request = Request::new(&presence.client, session.context(), Work::Change(action.clone()), false);
     request.post(&mailbox)?;
     let mut last_alive = clock::now();
@@ -82,7 +82,7 @@ pub fn post(app: &App, client: &str, context: ContextId, action: Action, automat
 /// Withdraws the newest change that the user has asked for and that still waits. Returns whether there was one.
 pub fn cancel(app: &App, context: &ContextId) -> Result<bool> {
     let mailbox = mailbox(app);
-    let Some(presence) = Presence::serving(&mailbox, &context.session) else { return Ok(false) };
+    let Some(presence) = serving(app, context) else { return Ok(false) };
     let can_be_undone = |request: &Request| match &request.work {
         Work::Change(action) => !request.automatic && !matches!(action, Action::Undo | Action::Restore(_)),
         Work::Mend | Work::Tidy => false,
@@ -111,6 +111,17 @@ pub fn nudge(app: &App, session: Option<&str>) -> Result<()> {
     let clients = Presence::all(&mailbox).into_iter();
     let mut clients = clients.filter(|presence| session.is_none_or(|session| session == presence.session));
     clients.try_for_each(|presence| mailbox.write(&presence.client, Slot::Nudge, &()))
+}
+
+/// A subagent keeps the id of the session that started it, while its client may have switched to a copy since.
+fn serving(app: &App, context: &ContextId) -> Option<Presence> {
+    let is_original = |presence: &Presence| {
+        app.store.lineage(&presence.session).is_ok_and(|lineage| lineage.originals().any(|id| *id == context.session))
+    };
+    let mut clients = Presence::all(&mailbox(app));
+    clients.retain(|presence| presence.session == context.session || (context.is_subagent() && is_original(presence)));
+    // Of two on one session, the one that is being worked in.
+    clients.into_iter().max_by_key(|presence| presence.turn_started)
 }
 
 /// The bridge's newest answer, or the failure that it could not report. The request is then withdrawn.

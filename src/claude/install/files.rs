@@ -17,7 +17,7 @@ macro_rules! embedded {
 
 const MANIFEST: [(&str, &str); 1] = embedded![".claude-plugin/plugin.json"];
 /// What names a file comes after it, so that a client never loads half a mod.
-const MOD: [(&str, &str); 13] = embedded![
+const MOD: [(&str, &str); 14] = embedded![
     "hooks/protocol.ts",
     "hooks/state.ts",
     "hooks/lever.ts",
@@ -28,6 +28,7 @@ const MOD: [(&str, &str); 13] = embedded![
     "hooks/agenda.ts",
     "hooks/upkeep.ts",
     "hooks/child.ts",
+    "hooks/tools.ts",
     "hooks/start.ts",
     "hooks/register.ts",
     "hooks/hooks.json"

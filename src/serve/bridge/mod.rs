@@ -11,15 +11,16 @@ use self::protocol::{Call, Command, Envelope, PROTOCOL};
 pub use self::wake::wake;
 use super::hooks;
 use super::tools::{self, Caller};
-use crate::actions::Action;
 use crate::actions::handoff::{self, Cleared, Heir};
 use crate::actions::live::{self, Client, Ticket};
+use crate::actions::{Action, eviction};
 use crate::app::{App, Paths, Setup};
 use crate::claude::install;
 use crate::claude::mailbox::Mailbox;
 use crate::model::ContextId;
-use crate::session;
+use crate::session::Session;
 use crate::transcript::{Checkout, is_safe_id};
+use crate::{memory, session};
 
 /// Never fails: the plugin is told the cause instead.
 pub fn serve(paths: Paths, input: &[u8]) -> Value {
@@ -59,7 +60,7 @@ fn reply(paths: Paths, Envelope { session, cwd, presence, agent, call }: Envelop
             if install::upgrade(&paths).is_err() {
                 tracing::warn!("cannot bring the plugin's files up to date");
             }
-            Ok(json!({"tools": tools::definitions()}))
+            Ok(json!({"tools": tools::definitions(), "markers": memory::MARKER_PREFIXES}))
         }
         Call::Tool { name, input } => {
             let app = App::open_to_read(Setup::load(paths.clone())?)?;
@@ -67,6 +68,11 @@ fn reply(paths: Paths, Envelope { session, cwd, presence, agent, call }: Envelop
             let caller =
                 Caller { session: Some(&session), project: &project.unwrap_or_else(|| Checkout::of(&cwd).project) };
             Ok(json!(tools::call(&app, caller, &name, &input)?))
+        }
+        Call::Vet { name, input } => {
+            let app = open()?;
+            let is_stored = |id| app.store.item(id, None).is_ok_and(|item| item.is_some());
+            Ok(json!(memory::copied_marker(&name, &input.to_string(), is_stored)))
         }
         Call::Handoff { cleared, last_row } => {
             let cleared = cleared.as_deref().filter(|cleared| is_safe_id(cleared));
@@ -98,14 +104,16 @@ fn about_context(client: &Client, context: &ContextId, call: Call) -> Result<Val
         }
         Call::Settle { ticket, failure } => json!(live::settle(client, Ticket::open(&ticket)?, failure)?),
         Call::GiveUp { via, since } => json!(live::give_up(client, context, via, since)?),
-        Call::Start | Call::Tool { .. } | Call::Handoff { .. } => bail!("this call is about no context"),
+        Call::Start | Call::Tool { .. } | Call::Vet { .. } | Call::Handoff { .. } => {
+            bail!("this call is about no context")
+        }
     })
 }
 
 /// Returns what the command prints, where no line of ours is about to follow.
 fn command(client: &Client, context: &ContextId, name: Command) -> Result<Option<&'static str>> {
     let action = match name {
-        Command::Evict => Action::evict(),
+        Command::Evict => eviction::next(client.app, &Session::open(client.app, &context.session)?)?,
         Command::Slim => Action::Compact(client.app.config.memory.strategy),
         Command::Unevict if live::cancel(client.app, context)? => {
             return Ok(Some("The change that was waiting has been cancelled."));

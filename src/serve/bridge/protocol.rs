@@ -33,6 +33,11 @@ pub enum Call {
         name: String,
         input: Value,
     },
+    /// A call of any other tool, whose input looks as if it held one of our markers.
+    Vet {
+        name: String,
+        input: Value,
+    },
     Handoff {
         cleared: Option<String>,
         #[serde(rename = "lastRow")]

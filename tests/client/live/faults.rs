@@ -46,25 +46,24 @@ fn a_missing_or_mismatched_binary() {
     fs::remove_file(world.bin.join("throughline-top")).unwrap();
     assert_harmless(&world, &client, &world.run(&["evict", &session]), "cannot be run");
     replace_binary(&world, "echo 'error: unrecognized subcommand' >&2; exit 2");
-    assert_harmless(&world, &client, &world.run(&["evict", &session]), "does not match this mod");
+    assert_harmless(&world, &client, &world.run(&["evict", &session]), "does not match this plugin");
 
     let relay = Relay::new(&world);
-    let (eviction, ()) = relay.evict_with(&session, "after claim", || replace_binary(&world, "kill -KILL $$"));
-    assert_harmless(&world, &client, &eviction, "does not match this mod");
+    let (eviction, ()) = relay.evict_with(&session, "after agenda", || replace_binary(&world, "kill -KILL $$"));
+    assert_harmless(&world, &client, &eviction, "does not match this plugin");
     Relay::new(&world);
     assert_recovers(&world, &client);
 }
 
 #[test]
-fn a_newer_binary_upgrades_the_mod() {
+fn a_newer_binary_upgrades_the_plugin() {
     let world = scene::installed();
     let protocol = world.plugin().join("hooks/protocol.ts");
     let current = fs::read_to_string(&protocol).unwrap();
     for older in [format!("{current}// older\n"), current.replace("PROTOCOL = ", "PROTOCOL = -")] {
         fs::write(&protocol, older).unwrap();
-        let client = world.client(&[]);
-        client.terminal.wait_until("the upgrade", |_| fs::read_to_string(&protocol).unwrap() == current);
-        client.quit();
+        world.headless("Hello", &[]);
+        assert!(fs::read_to_string(&protocol).unwrap() == current);
     }
     let client = world.client(&[]);
     scene::read_log(&world, &client);
@@ -104,7 +103,7 @@ fn a_full_disk() {
     let client = world.client(&[]);
     let session = scene::read_log(&world, &client);
 
-    for point in ["before claim", "before rewrite"] {
+    for point in ["before agenda", "before rewrite"] {
         let (eviction, _) = relay.evict_with(&session, point, fill);
         assert_harmless(&world, &client, &eviction, "No space left");
         fs::remove_file(&filler).unwrap();

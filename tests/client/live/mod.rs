@@ -1,11 +1,17 @@
 //! The live and copy routes, with the real client.
 
+mod before_request;
+mod between_turns;
 mod copy;
 mod faults;
 mod figures;
-mod in_place;
+mod headless;
+mod kills;
 mod races;
 mod recall;
+mod refusals;
 mod relay;
 mod resuming;
 mod scene;
+mod subagents;
+mod switching;

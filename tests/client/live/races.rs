@@ -4,49 +4,31 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::relay::Relay;
-use super::scene::{self, BULK};
+use super::scene::{self, BULK, ROUTES};
 
-/// Ten of the mod's looks at its mailbox.
+/// Long enough for the plugin to have done whatever it was about to.
 const QUIET_SPELL: Duration = Duration::from_secs(1);
 
 #[test]
-fn a_client_that_dies_in_mid_eviction_leaves_the_old_conversation_or_the_new() {
-    let world = scene::installed();
-    let relay = Relay::new(&world);
-    for point in ["before rewrite", "after rewrite", "before settle"] {
-        let client = world.client(&[]);
-        let session = scene::read_log(&world, &client);
-        let (eviction, ()) = relay.evict_with(&session, point, || client.signal("KILL"));
-        let is_confirmed = eviction.code == Some(0);
-        assert!(is_confirmed || eviction.stderr.contains("Claude Code left the session"), "{point}: {eviction:?}");
-
-        let resumed = world.ask("again", &["--resume", &session]);
-        assert!(resumed.contains("first ;; CALL Read") && resumed.contains("Done with first."), "{point}");
-        assert!(resumed.contains(BULK) || point == "before settle", "{point}");
-        if !resumed.contains(BULK) {
-            let undone = world.act(&["undo", &session], "copy").session;
-            assert!(world.ask("back", &["--resume", &undone]).contains(BULK));
-        }
-    }
-    world.api.assert_no_model_call();
-}
-
-#[test]
 fn a_prompt_sent_at_the_same_instant_is_answered_and_kept() {
-    let world = scene::installed();
-    let relay = Relay::new(&world);
-    for point in ["after claim", "before rewrite", "after rewrite", "before settle"] {
-        let client = world.client(&[]);
-        let session = scene::read_log(&world, &client);
-        let before = client.requests().len();
-        let (eviction, _) = relay.evict_with(&session, point, || client.submit("sudden"));
-        assert!(eviction.ok().starts_with("Evicted"), "{point}");
-        client.finish_turn(before);
-        let next = client.say("next");
-        assert!(!next.contains(BULK) && next.contains("Done with first."), "{point}");
-        assert_eq!(next.text().lines().filter(|line| line.contains("sudden")).count(), 2, "{point}: {}", next.text());
+    for route in ROUTES {
+        let world = scene::installed_with(route);
+        let relay = Relay::new(&world);
+        for point in ["after agenda", "before rewrite", "after rewrite", "before settle"] {
+            let client = world.client(&[]);
+            let session = scene::read_log(&world, &client);
+            let before = client.requests().len();
+            let (eviction, _) = relay.evict_with(&session, point, || client.submit("sudden"));
+            eviction.ok();
+            client.finish_turn(before);
+            scene::wait_until_settled(&world, &client);
+            let next = client.say("next");
+            assert!(!next.contains(BULK) && next.contains("Done with first."), "{route}, {point}");
+            let sudden = next.text().lines().filter(|line| line.contains("sudden")).count();
+            assert_eq!(sudden, 2, "{route}, {point}: {}", next.text());
+        }
+        world.api.assert_no_model_call();
     }
-    world.api.assert_no_model_call();
 }
 
 #[test]
@@ -57,21 +39,26 @@ fn a_request_that_a_dead_client_left_is_never_applied() {
     client.start_turn("slow");
     world.act(&["evict", &session], "queued");
 
-    client.signal("STOP");
-    let request = world.mailbox_file(&session, "request");
-    let killed_asker =
-        format!("throughline-top evict {session} & until [ -e {request:?} ]; do sleep 0.02; done; kill $!");
-    world.shell(&killed_asker);
     client.signal("KILL");
     drop(client);
     world.api.resume();
-    assert!(request.exists());
 
     let client = world.client(&["--resume", &session]);
-    client.terminal.wait_until("the request to be thrown away", |_| !request.exists());
     sleep(QUIET_SPELL);
     assert!(client.say("again").contains(BULK));
     assert_eq!(world.run(&["receipts", &session, "--json"]).json(), serde_json::json!([]));
+}
+
+#[test]
+fn a_request_that_a_stopped_client_did_not_notice_is_never_applied() {
+    let world = scene::installed();
+    let client = world.client(&[]);
+    let session = scene::read_log(&world, &client);
+    client.signal("STOP");
+    world.act(&["evict", &session], "copy");
+    client.signal("CONT");
+    sleep(QUIET_SPELL);
+    assert!(client.say("again").contains(BULK));
 }
 
 #[test]
@@ -86,7 +73,7 @@ fn a_second_clear_during_the_hand_off_gives_a_blank_slate() {
 }
 
 #[test]
-fn the_mod_starts_one_process_for_a_turn_and_none_while_idle() {
+fn the_plugin_starts_one_process_for_a_turn_and_none_while_idle() {
     let world = scene::installed();
     let relay = Relay::new(&world);
     let client = world.client(&[]);

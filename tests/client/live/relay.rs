@@ -1,4 +1,4 @@
-//! A script between the mod and the binary, which logs each call and can hold one up.
+//! A script between the plugin and the binary, which logs each call and can hold one up.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -9,7 +9,7 @@ use crate::rig::process::Output;
 use crate::rig::world::{World, product};
 use crate::terminal::poll;
 
-/// Puts a shell script in the place of the binary that the mod runs.
+/// Puts a shell script in the place of the binary that the plugin runs.
 pub fn replace_binary(world: &World, script: &str) {
     let draft = world.write(world.bin.join("draft"), format!("#!/bin/sh\n{script}\n"));
     fs::set_permissions(&draft, Permissions::from_mode(0o755)).unwrap();
@@ -26,7 +26,8 @@ impl<'world> Relay<'world> {
         let (folder, product) = (world.home.join("relay"), product());
         world.write(folder.join("log"), "");
         let script = format!(
-            r#"cd {folder:?}
+            r#"case "$*" in *--wake*) exec {product:?} "$@" ;; esac
+cd {folder:?}
 input=$(cat)
 call=$(printf %s "$input" | sed 's/.*"call":"\([a-z]*\)".*/\1/')
 pass() {{ echo "$1" >> log; while [ -e "$1" ]; do sleep 0.02; done; }}

@@ -18,7 +18,7 @@ fn pad(transcript: &Path) {
 #[test]
 fn a_resume_sends_what_was_sent_before_it_when_some_calls_and_results_stay() {
     for has_picture in [false, true] {
-        let world = scene::installed();
+        let world = scene::installed_with("in_place");
         let (client, _) = scene::work(&world);
         let long_command = Step::bash(&format!("echo short # {}", "remark ".repeat(300)));
         let newest = if has_picture { scene::reading_a_picture(&world) } else { Step::bash("seq 100") };

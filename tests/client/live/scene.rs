@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::rig::client::Client;
 use crate::rig::request::Request;
 use crate::rig::script::{Step, prompt};
 use crate::rig::world::World;
+use crate::terminal::poll;
 
 pub const BULK: &str = "a line of the long log";
 const WRITTEN: &str = "a line of the written file";
@@ -28,13 +29,51 @@ pub fn installed() -> World {
     world
 }
 
+/// The values of the `route` setting.
+pub const ROUTES: [&str; 2] = ["switch", "in_place"];
+
+pub fn installed_with(route: &str) -> World {
+    let world = installed();
+    world.configure(&format!("route = \"{route}\"\n[evict]\nkeep_tokens = 0\n"));
+    world
+}
+
+pub fn receipts(world: &World, session: &str) -> Vec<Value> {
+    serde_json::from_value(world.run(&["receipts", session, "--json"]).json()).unwrap()
+}
+
+/// Waits until a queued change has been applied.
+#[track_caller]
+pub fn wait_until_settled(world: &World, client: &Client) {
+    client.terminal.wait_until("the receipt", |_| {
+        receipts(world, &client.session()).last().is_some_and(|receipt| receipt["state"] == "applied")
+    });
+}
+
+/// A command that runs until [`open_gate`] is called, and says so with a file.
+pub fn gate(world: &World, name: &str) -> Step {
+    let [reached, open] = ["reached", "open"].map(|state| world.project.join(format!("{name}.{state}")));
+    Step::bash(&format!("touch {reached:?}; until [ -e {open:?} ]; do sleep 0.05; done"))
+}
+
+/// Also waits until the transcript has caught up with the client.
+#[track_caller]
+pub fn wait_for_gate(world: &World, name: &str) {
+    poll(|| world.project.join(format!("{name}.reached")).exists().then_some(())).expect("the gate is reached");
+    std::thread::sleep(std::time::Duration::from_millis(400));
+}
+
+pub fn open_gate(world: &World, name: &str) {
+    world.write(format!("{name}.open"), "");
+}
+
 /// One turn that reads the long log. Returns the session.
 pub fn read_log(world: &World, client: &Client) -> String {
     assert!(client.say(&prompt("first", &[reading_the_log(world)])).contains(BULK));
     client.session()
 }
 
-fn reading_the_log(world: &World) -> Step {
+pub fn reading_the_log(world: &World) -> Step {
     Step::read(&world.write("logs/server.log", format!("{BULK}\n").repeat(1900)))
 }
 

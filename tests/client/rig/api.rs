@@ -1,6 +1,6 @@
 //! The mock Messages API: a loopback server that tests steer and question.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::Instant;
@@ -32,7 +32,8 @@ type SideHook = Box<dyn FnMut(&Request) -> SideReply + Send>;
 struct State {
     requests: Vec<Arc<Request>>,
     queue: VecDeque<Step>,
-    subagent_queue: VecDeque<Step>,
+    /// By the subagent's prompt.
+    subagent_queues: HashMap<String, VecDeque<Step>>,
     cache: Cache,
     side_hook: Option<SideHook>,
     fixed_usage: Option<Value>,
@@ -89,9 +90,9 @@ impl Api {
         self.state().queue.extend(steps);
     }
 
-    /// As [`Self::queue`], for the requests of subagents.
-    pub fn queue_for_subagent(&self, steps: impl IntoIterator<Item = Step>) {
-        self.state().subagent_queue.extend(steps);
+    /// As [`Self::queue`], for the subagent whose prompt holds `name`.
+    pub fn queue_for_subagent(&self, name: &str, steps: impl IntoIterator<Item = Step>) {
+        self.state().subagent_queues.entry(name.to_owned()).or_default().extend(steps);
     }
 
     /// The hook runs under the mock's lock: it must not block or call the [`Api`].
@@ -182,7 +183,11 @@ impl State {
         let scripted = || script::next_step(&request.body);
         let step = match request.kind {
             Kind::Conversation => self.queue.pop_front().unwrap_or_else(scripted),
-            Kind::Subagent => self.subagent_queue.pop_front().unwrap_or_else(scripted),
+            Kind::Subagent => {
+                let opening = request.body["messages"][0].to_string();
+                let own = self.subagent_queues.iter_mut().find(|(name, _)| opening.contains(name.as_str()));
+                own.and_then(|(_, queue)| queue.pop_front()).unwrap_or_else(scripted)
+            }
             Kind::Compaction => Step::Say(format!("<summary>{LOSSY_SUMMARY}</summary>")),
             Kind::Title => Step::say(r#"{"title": "Scripted session"}"#),
             Kind::Side => match self.side_hook.as_mut().map(|hook| hook(request)) {

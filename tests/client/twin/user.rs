@@ -119,7 +119,9 @@ impl Side<'_> {
         let (work, wait) = (self.gate(&format!("{name}-work")), self.gate(&format!("{name}-wait")));
         let report = format!("The report of {name} is that the leak is in the pool.");
         let read = |part: usize| self.call(Call::Read, &format!("{name}-helper-{part}"));
-        self.world.api.queue_for_subagent([read(0), read(1).and(read(2)), work.waiting(), read(3), Step::say(&report)]);
+        self.world
+            .api
+            .queue_for_subagent("", [read(0), read(1).and(read(2)), work.waiting(), read(3), Step::say(&report)]);
         let input = json!({"description": name, "prompt": "Look", "subagent_type": "general-purpose", "run_in_background": true});
         let steps = [Step::call("Agent", input)].into_iter().chain(reports_in_mid_turn.then(|| wait.waiting()));
         let mut before = self.expect(name, steps);

@@ -19,7 +19,7 @@ fn call_bridge(sandbox: &Sandbox, call: &Value) -> Value {
 }
 
 fn start() -> Value {
-    json!({"protocol": 1, "session": "one", "cwd": "/", "call": "start"})
+    json!({"protocol": 2, "session": "one", "cwd": "/", "call": "start"})
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_folder_of_the_same_name_that_is_not_ours_is_left_alone() {
 }
 
 #[test]
-fn the_bridge_upgrades_an_older_mod_and_refuses_a_session_id_that_is_a_path() {
+fn the_bridge_upgrades_an_older_plugin_and_refuses_a_session_id_that_is_a_path() {
     let sandbox = Sandbox::new();
     sandbox.run(&["install"]);
     let current = snapshot(&sandbox.claude);
@@ -114,5 +114,5 @@ fn the_bridge_upgrades_an_older_mod_and_refuses_a_session_id_that_is_a_path() {
 
     let mut call = start();
     call["session"] = "../one".into();
-    assert_eq!(call_bridge(&sandbox, &call)["error"], "the mod named no valid session");
+    assert_eq!(call_bridge(&sandbox, &call)["error"], "the plugin named no valid session");
 }
