@@ -1,52 +1,34 @@
-//! The autopilot: its switches, and what it does between turns and when the client is about to compact.
+//! The autopilot: what it does before a request, and when the client is about to compact.
 
 use anyhow::Result;
 
-use super::{Action, prepare, receipts, spending};
+use super::prepare::pins;
+use super::savers::Saver;
+use super::{Action, eviction, prepare, receipts, spending};
 use crate::app::App;
 use crate::context::{Conversation, MarkKind};
-use crate::memory::{Plan, Strategy, Verb};
-use crate::model::{Millis, clock};
-use crate::policy::{Chance, is_enough};
-use crate::session::{self, Session};
+use crate::memory::{self, Plan, Strategy, Verb};
+use crate::model::{Kind, Millis, clock};
+use crate::policy::{self, Chance, Moment, Ruling, is_enough};
+use crate::session::Session;
+use crate::spend::Saving;
 use crate::store::{IndexedFile, ReceiptState};
 
-const SETTING: &str = "autopilot";
-/// What the user has put back is left alone for this many requests.
-const REQUESTS_AFTER_UNDO: usize = 20;
+/// Set for a session while the autopilot has stopped in it.
+const STOPPED_SETTING: &str = "autopilot_stopped";
 
-/// The nearest choice along the session's copies and hand-offs, or else the one for all sessions.
 pub fn is_on(app: &App, session: &str) -> Result<bool> {
-    for session in app.store.lineage(session)?.sessions() {
-        if let Some(on) = app.store.setting(&session, SETTING)? {
-            return Ok(on);
-        }
-    }
-    is_on_for_all(app)
-}
-
-pub fn is_on_for_all(app: &App) -> Result<bool> {
-    Ok(app.store.setting("", SETTING)?.unwrap_or(false))
+    Saver::Eviction.is_on(app, session)
 }
 
 /// For one session and those that go on with its work.
 pub fn set(app: &App, session: &str, on: bool) -> Result<()> {
-    app.store.durably(|| app.store.set_setting(session, SETTING, Some(on)))
+    Saver::Eviction.set(app, Some(session), on)
 }
 
-/// Also takes back every choice made for a single session, so that off means off.
-pub fn set_for_all(app: &App, on: bool) -> Result<()> {
-    app.store.durably(|| {
-        app.store.clear_settings(SETTING)?;
-        app.store.set_setting("", SETTING, Some(on))
-    })
-}
-
-/// The sessions for which it is set the other way than for all.
-pub fn exceptions(app: &App) -> Result<Vec<String>> {
-    let for_all = is_on_for_all(app)?;
-    let choices = app.store.settings::<bool>(SETTING)?.into_iter();
-    Ok(choices.filter(|(_, on)| *on != for_all).map(|(session, _)| session).collect())
+/// The sessions in which it has stopped, because evicting was losing money there.
+pub fn stopped(app: &App) -> Result<Vec<String>> {
+    Ok(app.store.settings::<bool>(STOPPED_SETTING)?.into_iter().map(|(session, _)| session).collect())
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -55,48 +37,81 @@ pub struct Check {
     pub action: Option<Action>,
     /// When to ask again if no turn has ended by then: the cache expires, and evicting becomes free.
     pub again_at: Option<Millis>,
+    /// To be shown to the user. It is given once.
+    pub notice: Option<String>,
 }
 
-/// For a session that is between turns. While the autopilot is off, this reads no transcript.
-pub fn check(app: &App, indexed: &IndexedFile) -> Result<Check> {
+/// For a session or a subagent. While the autopilot is off, this reads no transcript.
+pub fn check(app: &App, indexed: &IndexedFile, is_mid_turn: bool) -> Result<Check> {
     if !is_on(app, &indexed.session)? {
         return Ok(Check::default());
     }
-    let session = Session::load(app, indexed)?;
     let Some(cache) = spending::cache_clock(app, &indexed.session, &indexed.digest, 0)? else {
         return Ok(Check::default());
     };
-    if is_holding_off(app, &session)? {
-        return Ok(Check::default());
-    }
-    let plan = prepare(app, &session, &Action::evict())?;
-    let chance = Chance {
-        tokens_before: plan.tokens_before,
-        tokens_after: plan.tokens_after,
-        unchanged_tokens: plan.unchanged_tokens,
-        carried: carried(&session.conversation, &plan),
-        cache_is_cold: cache.is_cold(clock::now()),
+    let session = Session::load(app, indexed)?;
+    let conversation = &session.conversation;
+    let saving = Saving::of(conversation, &app.models, spending::compacts_at(app, &session.context())?, Millis::MIN);
+    let moment = Moment {
+        is_mid_turn,
+        needs_its_thinking: needs_its_thinking(conversation),
+        is_losing_money: policy::is_losing_money(saving.net_usd(), saving.misses as usize),
+        ..since_change(app, &session)?
     };
-    Ok(match chance.pays(&cache.rates) {
-        true => Check { action: Some(Action::evict()), again_at: None },
-        false => Check { action: None, again_at: chance.is_worthwhile().then_some(cache.expires_at) },
+    let (selection, pins) = (eviction::selection(app, &session, None)?, pins(app, &session)?);
+    let mut weighed = None;
+    let ruling = moment.rule(&cache.rates, || {
+        *weighed.insert(Chance {
+            cache_is_cold: cache.is_cold(clock::now()),
+            ..memory::chance(conversation, selection, &pins)
+        })
+    });
+    Ok(match ruling {
+        Ruling::Evict => {
+            note_stop(app, &session, false)?;
+            Check { action: Some(Action::evict()), ..Check::default() }
+        }
+        Ruling::Wait(_) => {
+            let is_worth_a_cold_cache = !is_mid_turn && weighed.is_some_and(|chance| chance.is_worthwhile());
+            Check { again_at: is_worth_a_cold_cache.then_some(cache.expires_at), ..Check::default() }
+        }
+        Ruling::Stop => {
+            let notice =
+                format!("The autopilot has stopped evicting in this session, where that has {}.", saving.describe());
+            Check { notice: note_stop(app, &session, true)?.then_some(notice), ..Check::default() }
+        }
     })
 }
 
-/// After any attempt it waits for a request, so a failure is not tried over and over.
-fn is_holding_off(app: &App, session: &Session) -> Result<bool> {
-    Ok(receipts(app, session)?.last().is_some_and(|last| {
-        let was_put_back = matches!(last.verb, Verb::Undo | Verb::Restore) && last.state != ReceiptState::Failed;
-        let since = session.conversation.requests.iter().rev().take_while(|request| request.time() > last.time);
-        since.count() < if was_put_back { REQUESTS_AFTER_UNDO } else { 1 }
-    }))
+/// Returns whether that is news.
+fn note_stop(app: &App, session: &Session, has_stopped: bool) -> Result<bool> {
+    if session.context().is_subagent() {
+        return Ok(false);
+    }
+    let sessions = app.store.lineage(&session.id)?.session_and_originals();
+    let noted = stopped(app)?.into_iter().find(|stopped| sessions.contains(stopped));
+    if noted.is_some() != has_stopped {
+        app.store.set_setting(noted.as_ref().unwrap_or(&session.id), STOPPED_SETTING, has_stopped.then_some(true))?;
+    }
+    Ok(noted.is_some() != has_stopped)
 }
 
-fn carried(conversation: &Conversation, plan: &Plan) -> u64 {
-    let rewrite = conversation.marks.iter().rfind(|mark| matches!(mark.kind, MarkKind::Rewrite | MarkKind::Compaction));
-    let requests = &conversation.requests[rewrite.map_or(0, |mark| mark.request)..];
-    let carriers = |time: Millis| requests.len() - requests.partition_point(|request| request.time() <= time);
-    plan.leaving.iter().map(|saved| saved.tokens * carriers(saved.time) as u64).sum()
+fn needs_its_thinking(conversation: &Conversation) -> bool {
+    let model = conversation.requests.last().map_or("", |request| &request.response.model);
+    let parts = conversation.next_context();
+    let mut turn = parts.iter().map(|part| part.item.block.kind).rev().take_while(|kind| !kind.opens_turn());
+    policy::thinks_manually(model) && turn.any(|kind| kind == Kind::Thinking)
+}
+
+/// A failed attempt counts too, so that it is not tried over and over.
+fn since_change(app: &App, session: &Session) -> Result<Moment> {
+    let (conversation, last) = (&session.conversation, receipts(app, session)?.pop());
+    let compaction = conversation.marks.iter().rfind(|mark| mark.kind == MarkKind::Compaction).map(|mark| mark.time);
+    let changed = compaction.max(last.as_ref().map(|last| last.time));
+    let requests_after = |time| conversation.requests.iter().rev().take_while(|request| request.time() > time).count();
+    let was_put_back =
+        last.is_some_and(|last| matches!(last.verb, Verb::Undo | Verb::Restore) && last.state != ReceiptState::Failed);
+    Ok(Moment { since_change: changed.map(requests_after), was_put_back, ..Moment::default() })
 }
 
 /// What to do in place of a compaction that the client began by itself, even in mid-turn: the first of
@@ -105,7 +120,7 @@ pub fn answer_compaction(app: &App, session: &Session) -> Result<Option<Plan>> {
     if !is_on(app, &session.id)? {
         return Ok(None);
     }
-    let compacts_at = session::window_of(app, &session.id)?.map_or(u64::MAX, |window| window.compacts_at);
+    let compacts_at = spending::compacts_at(app, &session.context())?;
     for action in [Action::evict(), Action::Evict { keep: Some(0) }, Action::Compact(Strategy::Layered)] {
         let plan = prepare(app, session, &action)?;
         // The client is compacting now, so its limit is no higher than this, whatever it has reported.

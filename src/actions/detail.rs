@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Action, prepare, receipts};
+use super::{Action, eviction, prepare, receipts};
 use crate::app::App;
 use crate::session::{Detail, Session, Summary};
 
@@ -17,6 +17,7 @@ pub fn add_detail(app: &App, summary: &mut Summary, session: &Session) -> Result
         next_composition: conversation.next_composition(),
         evictable: eviction.tokens_before.saturating_sub(eviction.tokens_after),
         unchanged_by_eviction: eviction.unchanged_tokens,
+        working_set: eviction::working_set_tokens(app, session, eviction.tokens_after)?,
         last_receipt: receipts(app, session)?.pop(),
     });
     Ok(())

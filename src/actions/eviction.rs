@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::savers::cache;
 use super::{Action, prepare, receipts};
 use crate::app::App;
 use crate::memory::{Selection, Verb};
@@ -17,18 +18,19 @@ pub fn keeping(app: &App) -> Keeping<'static> {
 }
 
 /// For `Action::Evict { keep }`.
-pub(super) fn selection(app: &App, session: &Session, keep: Option<u64>) -> Selection<'static> {
-    match keep.or(app.config.evict.keep_tokens) {
+pub(super) fn selection(app: &App, session: &Session, keep: Option<u64>) -> Result<Selection<'static>> {
+    Ok(match keep.or(app.config.evict.keep_tokens) {
         Some(tokens) => Selection::AllBut(tokens),
-        None => Selection::Unneeded { working_set: &WorkingSet::FITTED, cache_is_cold: cache_is_cold(session) },
-    }
+        None => Selection::Unneeded { working_set: &WorkingSet::FITTED, cache_is_cold: cache_is_cold(app, session)? },
+    })
 }
 
-fn cache_is_cold(session: &Session) -> bool {
+fn cache_is_cold(app: &App, session: &Session) -> Result<bool> {
     let requests = &session.conversation.requests;
     let usages = requests.iter().map(|request| &request.response.charge.usage);
     let lifetime = usages.fold(Lifetime::default(), Lifetime::after);
-    requests.last().is_none_or(|last| lifetime.has_lapsed(clock::now() - last.time()))
+    let used = requests.last().map(|last| last.time()).max(cache::renewed_at(app, &session.id)?);
+    Ok(used.is_none_or(|used| lifetime.has_lapsed(clock::now() - used)))
 }
 
 /// What pressing `e` does now. Straight after an eviction, it takes the working set too.

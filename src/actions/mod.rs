@@ -20,6 +20,7 @@ pub mod recall;
 mod receipts;
 pub mod relevant;
 mod rewrite;
+pub mod savers;
 pub mod spending;
 pub mod subagents;
 pub mod summaries;

@@ -47,7 +47,7 @@ fn plan(app: &App, session: &Session, action: &Action, assume_summary: bool) -> 
     let conversation = &session.conversation;
     match action {
         Action::Evict { keep } => {
-            Ok(memory::evict(conversation, eviction::selection(app, session, *keep), &pins(app, session)?))
+            Ok(memory::evict(conversation, eviction::selection(app, session, *keep)?, &pins(app, session)?))
         }
         Action::EvictItems(ids) => evict_items(app, session, ids),
         Action::Compact(strategy) => compact(app, session, *strategy, assume_summary),
@@ -111,6 +111,6 @@ fn within_window(app: &App, session: &Session, plan: Plan) -> Result<Plan> {
 }
 
 /// What must stay exactly as it is.
-fn pins(app: &App, session: &Session) -> Result<std::collections::HashSet<ItemId>> {
+pub(super) fn pins(app: &App, session: &Session) -> Result<std::collections::HashSet<ItemId>> {
     Ok(app.store.pins()?.union(&session.bound).copied().collect())
 }

@@ -5,12 +5,13 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use chrono::Local;
 
-use super::{eviction, traces};
+use super::{eviction, live, savers, traces};
 use crate::app::App;
+use crate::context::Miss;
 use crate::index::ingest::Progress;
-use crate::model::{Charge, Lifetime, Millis, clock};
+use crate::model::{Charge, ContextId, Lifetime, Millis, clock};
 use crate::replay::{Account, Drains, DrainsBuilder, Habits, Misses, Settings, Simulation, Traces};
-use crate::session::{self, Session, reported};
+use crate::session::{Clients, Session, Summary, reported};
 use crate::spend::{CacheClock, Filter, Grouping, Ledger, Rates, Report, Saving, Tariff};
 use crate::transcript::Digest;
 
@@ -20,7 +21,7 @@ const SAVING_SETTING: &str = "saving";
 pub fn cache_clock(app: &App, session: &str, digest: &Digest, tokens: u64) -> Result<Option<CacheClock>> {
     let Some(time) = digest.last_request else { return Ok(None) };
     let lifetime = Lifetime::new(digest.cache_lasts_1h);
-    let estimate = time + lifetime.millis();
+    let estimate = time.max(savers::cache::renewed_at(app, session)?.unwrap_or(time)) + lifetime.millis();
     // A report from before the last request is out of date, and is too early by more than that request took.
     let reported = reported::cache_expiry(app, session)?.filter(|reported| *reported > estimate - clock::MINUTE);
     let tariff = digest.model.as_deref().and_then(|model| Tariff::of(&app.models, model));
@@ -86,33 +87,46 @@ pub fn simulate(app: &App, history: &[(Account, Traces)], misses: Misses) -> Sim
 /// that have grown since the last call.
 pub fn saving(app: &App, session: Option<&str>) -> Result<Saving> {
     let mut total = Saving::default();
-    let mut changed = app.store.rewritten_sessions()?;
+    let mut changed = app.store.rewritten_contexts()?;
     match session {
         Some(session) => {
             let lineage = app.store.lineage(session)?.sessions();
-            changed.retain(|session| lineage.contains(session));
+            changed.retain(|context| lineage.contains(&context.session));
             for session in &lineage {
                 total.summaries_usd += app.store.summary_spend(Some(session), Millis::MIN)?.1;
             }
         }
         None => total.summaries_usd = app.store.summary_spend(None, Millis::MIN)?.1,
     }
-    for session in &changed {
-        total += own_saving(app, session)?;
+    for context in &changed {
+        total += own_saving(app, context)?;
     }
     Ok(total)
 }
 
 /// Kept in the store with the length of the transcript, which it outlives.
-fn own_saving(app: &App, id: &str) -> Result<Saving> {
-    let (bytes, known): (u64, Saving) = app.store.setting(id, SAVING_SETTING)?.unwrap_or_default();
-    let Some(indexed) = session::find_exact(app, id)?.filter(|indexed| indexed.digest.cursor.offset != bytes) else {
+fn own_saving(app: &App, context: &ContextId) -> Result<Saving> {
+    let setting =
+        context.agent.as_ref().map_or_else(|| SAVING_SETTING.to_owned(), |agent| format!("{SAVING_SETTING} {agent}"));
+    let (bytes, known): (u64, Saving) = app.store.setting(&context.session, &setting)?.unwrap_or_default();
+    let Some(indexed) = live::find(app, context)?.filter(|indexed| indexed.digest.cursor.offset != bytes) else {
         return Ok(known);
     };
-    let copied = app.store.lineage(id)?.conversation_links().first().cloned();
-    let compacts_at = session::window_of(app, id)?.map_or(0, |window| window.compacts_at);
+    let since = app.store.lineage_of(context)?.conversation_links().first().map_or(Millis::MIN, |link| link.time);
     let conversation = Session::load(app, &indexed)?.conversation;
-    let saving = Saving::of(&conversation, &app.models, compacts_at, copied.map_or(Millis::MIN, |link| link.time));
-    app.store.set_setting(id, SAVING_SETTING, Some((indexed.digest.cursor.offset, saving)))?;
+    let saving = Saving::of(&conversation, &app.models, compacts_at(app, context)?, since);
+    app.store.set_setting(&context.session, &setting, Some((indexed.digest.cursor.offset, saving)))?;
     Ok(saving)
+}
+
+/// The misses of a session and of those that it is a copy of, each with what it has cost so far.
+pub fn misses(app: &App, session: &Session) -> Result<Vec<(Miss, Option<f64>)>> {
+    Ok(Saving::misses(&session.conversation, &app.models, compacts_at(app, &session.context())?))
+}
+
+/// Where the client would compact this context by itself.
+pub(super) fn compacts_at(app: &App, context: &ContextId) -> Result<u64> {
+    let summary =
+        live::find(app, context)?.map(|indexed| Summary::new(app, indexed, &Clients::default())).transpose()?;
+    Ok(summary.map_or(u64::MAX, |summary| summary.window.compacts_at))
 }

@@ -4,6 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Global;
+use super::savers::switch_state;
+use crate::actions::savers::Saver;
 use crate::actions::{autopilot, live, spending};
 use crate::spend::Saving;
 use crate::{format, session};
@@ -26,18 +28,20 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Switch {
+pub(super) enum Switch {
     On,
     Off,
     Status,
 }
 
 #[derive(Serialize)]
-struct Status {
+struct AutopilotState {
     on: bool,
     session: Option<String>,
     /// The sessions for which it is set the other way.
     exceptions: Vec<String>,
+    /// The sessions in which it has stopped, because evicting was losing money there.
+    stopped: Vec<String>,
     net_saving_usd: f64,
     saving: Saving,
 }
@@ -46,34 +50,40 @@ impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let app = global.app()?;
         let session = self.session.as_deref().map(|prefix| session::find_id(&app, prefix)).transpose()?;
-        match (self.switch, &session) {
-            (Switch::Status, _) => {}
-            (switch, Some(session)) => autopilot::set(&app, session, switch == Switch::On)?,
-            (switch, None) => autopilot::set_for_all(&app, switch == Switch::On)?,
+        if self.switch != Switch::Status {
+            Saver::Eviction.set(&app, session.as_deref(), self.switch == Switch::On)?;
         }
         if self.switch == Switch::On {
             live::nudge(&app, session.as_deref())?;
         }
-        let (on, exceptions) = match &session {
-            Some(session) => (autopilot::is_on(&app, session)?, Vec::new()),
-            None => (autopilot::is_on_for_all(&app)?, autopilot::exceptions(&app)?),
-        };
+        let (on, exceptions) = switch_state(&app, Saver::Eviction, session.as_deref())?;
+        let mut stopped = autopilot::stopped(&app)?;
+        if let Some(session) = &session {
+            let lineage = app.store.lineage(session)?.session_and_originals();
+            stopped.retain(|stopped| lineage.contains(stopped));
+        }
         let saving = spending::saving(&app, session.as_deref())?;
-        global.print(&Status { on, session, exceptions, net_saving_usd: saving.net_usd(), saving }, describe)
+        global.print(
+            &AutopilotState { on, session, exceptions, stopped, net_saving_usd: saving.net_usd(), saving },
+            describe,
+        )
     }
 }
 
-fn describe(status: &Status) -> String {
+fn describe(status: &AutopilotState) -> String {
     let scope = status.session.as_deref().map_or("all sessions", format::short_id);
     let mut text = format!("The autopilot is {} for {scope}", if status.on { "on" } else { "off" });
+    let ids = |sessions: &[String]| sessions.iter().map(|id| format::short_id(id)).collect::<Vec<_>>().join(", ");
     if !status.exceptions.is_empty() {
-        let ids: Vec<&str> = status.exceptions.iter().map(|id| format::short_id(id)).collect();
-        text += &format!(" but {}", ids.join(", "));
+        text += &format!(" but {}", ids(&status.exceptions));
+    }
+    if !status.stopped.is_empty() {
+        text += &format!(". It has stopped in {}, where misses cost more than evicting saved", ids(&status.stopped));
     }
     match status.saving == Saving::default() {
         true => text + ". Nothing has been saved yet.",
         false => {
-            format!("{text}.\nSaved so far at list prices, with your own evictions: {}.", status.saving.describe())
+            format!("{text}.\nAt list prices, evicting by hand and by autopilot has {}.", status.saving.describe())
         }
     }
 }

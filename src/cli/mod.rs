@@ -27,6 +27,7 @@ mod recall;
 mod receipts;
 mod report;
 mod rewrite;
+mod savers;
 mod search;
 mod sessions;
 mod simulate;
@@ -120,6 +121,7 @@ enum Command {
     Drains(drains::Args),
     Simulate(simulate::Args),
     Autopilot(autopilot::Args),
+    Savers(savers::Args),
     Archive(archive::Args),
     Export(export::Args),
     Forget(forget::Args),
@@ -185,6 +187,7 @@ fn run(Cli { command, demo, global }: Cli) -> Result<()> {
         Command::Ledger(args) => args.run(global),
         Command::Drains(args) => args.run(global),
         Command::Simulate(args) => args.run(global),
+        Command::Savers(args) => args.run(global),
         Command::Autopilot(args) => args.run(global),
         Command::Archive(args) => args.run(global),
         Command::Export(args) => args.run(global),

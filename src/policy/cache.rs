@@ -61,6 +61,12 @@ impl CachePlan {
         format!("a {} cache, renewed up to {times} in a pause, for at most {budget}", self.lifetime)
     }
 
+    /// For a session that has another lifetime: it is kept alive for about as long.
+    pub fn for_lifetime(self, lifetime: Lifetime) -> Self {
+        let renewals = Millis::from(self.renewals + 1) * self.lifetime.millis() / lifetime.millis();
+        Self { lifetime, renewals: (renewals as u32).saturating_sub(1), ..self }
+    }
+
     /// Long enough before the end for a slow request to arrive.
     fn interval(&self) -> Millis {
         self.lifetime.millis() - self.lifetime.millis().min(20 * MINUTE) / 10

@@ -83,10 +83,10 @@ pub fn decide(situation: &Situation, keep: Keep) -> Decision {
     let exchanges = situation.exchanges();
     let released = match keep {
         Keep::Unpicked(picked) => exchanges.iter().map(|exchange| exchange.places.map(|place| picked[place])).collect(),
-        Keep::Newest(tokens) => without_open_errors(situation, &exchanges, older_than(tokens, &exchanges)),
+        Keep::Newest(tokens) => without_open_matters(situation, &exchanges, older_than(tokens, &exchanges)),
         Keep::WorkingSet(set) => {
             let outside = set.members(situation, &exchanges).into_iter().map(|member| [!member; 2]).collect();
-            without_open_errors(situation, &exchanges, outside)
+            without_open_matters(situation, &exchanges, outside)
         }
     };
     let mut fates = fates(entries, &exchanges, &released, matches!(keep, Keep::Unpicked(_)));
@@ -155,10 +155,14 @@ fn older_than(tokens: u64, exchanges: &[Exchange]) -> Vec<[bool; 2]> {
     released
 }
 
-/// A failure stays until the same file or program has been tried again.
-fn without_open_errors(situation: &Situation, exchanges: &[Exchange], mut released: Vec<[bool; 2]>) -> Vec<[bool; 2]> {
+/// A failure stays until the same file or program has been tried again. What the model has had to fetch
+/// back stays until a newer view of its file makes it stale.
+fn without_open_matters(situation: &Situation, exchanges: &[Exchange], mut released: Vec<[bool; 2]>) -> Vec<[bool; 2]> {
     for (released, Exchange { asked, answered, result, .. }) in released.iter_mut().zip(exchanges) {
-        if answered.has_failed && !result.is_stub && situation.activity.on_topic(asked.topic).called <= asked.number {
+        let topic = situation.activity.on_topic(asked.topic);
+        let is_open_error = answered.has_failed && topic.called <= asked.number;
+        let is_missed = result.was_missed && topic.seen_whole <= asked.number;
+        if !result.is_stub && (is_open_error || is_missed) {
             *released = [false; 2];
         }
     }

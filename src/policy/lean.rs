@@ -1,10 +1,10 @@
 //! The lean tools saver: which built-in tools need not be sent with every request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::transcript::may_be_deferred;
+use crate::transcript::{RELIED_ON_TOOLS, is_built_in};
 
 /// Loading a tool takes a request, which costs about as much as carrying its schema through a session.
 /// It also makes the user wait, so a tool stays that is called in more than one session in this many.
@@ -27,10 +27,21 @@ impl ToolHabits {
         }
     }
 
+    /// The built-in tools that are not deferred. None where none is.
+    pub fn kept(&self) -> Option<Vec<String>> {
+        let known: BTreeSet<&str> =
+            RELIED_ON_TOOLS.into_iter().chain(self.called_in.keys().map(String::as_str)).collect();
+        let kept = known.into_iter().filter(|tool| is_built_in(tool) && !self.defers(tool));
+        (self.sessions > 0).then(|| kept.map(str::to_owned).collect())
+    }
+
     /// With no history, nothing is deferred.
     pub fn defers(&self, tool: &str) -> bool {
         let called_in = self.called_in.get(tool).copied().unwrap_or(0);
-        self.sessions > 0 && called_in * SELDOM <= self.sessions && may_be_deferred(tool)
+        self.sessions > 0
+            && called_in * SELDOM <= self.sessions
+            && is_built_in(tool)
+            && !RELIED_ON_TOOLS.contains(&tool)
     }
 }
 

@@ -55,7 +55,9 @@ impl Moment {
         if self.is_mid_turn && self.needs_its_thinking {
             return Ruling::Wait(LONGEST_WAIT);
         }
-        let chance = chance();
+        let mut chance = chance();
+        // In a turn, the request that finds the cache cold is under way before a change can be made.
+        chance.cache_is_cold &= !self.is_mid_turn;
         match chance.pays(rates) {
             true if self.is_losing_money => Ruling::Stop,
             true => Ruling::Evict,

@@ -53,20 +53,18 @@ impl WorkingSet {
                 chance >= bar * exchange.tokens() as f64 / 1_000.0
             };
             let is_whole = !exchange.call.is_stub && !exchange.result.is_stub;
-            *member = is_whole && (newer_tokens <= NEWEST_TOKENS || is_certain(situation, exchange) || is_likely());
+            *member = is_whole && (newer_tokens <= NEWEST_TOKENS || is_asked_for(situation, exchange) || is_likely());
         }
         members
     }
 }
 
-/// What has been missed once, and the newest read of a file that the user has just named.
-fn is_certain(situation: &Situation, exchange: &Exchange) -> bool {
+/// The newest read of a file that the user has just named.
+fn is_asked_for(situation: &Situation, exchange: &Exchange) -> bool {
     let (activity, call) = (situation.activity, exchange.asked);
     let topic = activity.on_topic(call.topic);
-    let is_newest_read = call.effect == Effect::ReadsFile && topic.read == call.number;
-    let was_missed = exchange.result.was_missed || exchange.call.was_missed;
-    topic.seen_whole <= call.number
-        && (was_missed || (is_newest_read && activity.is_named_by_user(&exchange.call.profile.names)))
+    let is_newest_read = call.effect == Effect::ReadsFile && topic.read.max(topic.seen_whole) == call.number;
+    is_newest_read && activity.is_named_by_user(&exchange.call.profile.names)
 }
 
 pub fn features(situation: &Situation, exchange: &Exchange, is_mid_turn: bool) -> Features {

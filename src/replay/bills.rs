@@ -32,6 +32,10 @@ impl<'a> Account<'a> {
         accounts.into_values().filter(|account| account.totals.requests > 0).collect()
     }
 
+    pub fn cost_usd(&self) -> f64 {
+        self.totals.priced_usd
+    }
+
     /// As if every request had gone to a model with this tariff.
     pub fn reprice(&mut self, tariff: Tariff) {
         self.totals = Totals::default();

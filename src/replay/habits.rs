@@ -1,11 +1,12 @@
 //! What the savers learn from a user's history: which tools they call, and how they pause.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::bills::Bill;
 use super::{Account, Traces};
+use crate::model::{Lifetime, Usage};
 use crate::policy::{CachePlan, Pauses, ToolHabits};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -13,11 +14,16 @@ pub struct Habits {
     pub tools: ToolHabits,
     /// None with no priced history.
     pub cache: Option<CachePlan>,
+    /// The size of each built-in tool that requests have carried.
+    pub schema_tokens: BTreeMap<String, u64>,
+    /// The one that most tokens were written for.
+    pub usual_lifetime: Lifetime,
 }
 
 impl Habits {
     pub fn of(sessions: &[(Account, Traces)], budget_usd: f64) -> Self {
         let (mut tools, mut pauses) = (ToolHabits::default(), Pauses::default());
+        let (mut schema_tokens, mut usage) = (BTreeMap::new(), Usage::default());
         for (account, traces) in sessions {
             let contexts = traces.main.iter().chain(traces.subagents.iter().map(|(_, trace)| trace));
             let called = contexts.flat_map(|trace| &trace.called).map(|(tool, _)| tool.as_str());
@@ -25,10 +31,13 @@ impl Habits {
             let mut bills = account.bills();
             for trace in &traces.main {
                 let requests: Vec<Bill> = trace.steps.iter().filter_map(|step| bills.claim(step.key)).collect();
+                requests.iter().for_each(|bill| usage += bill.charge.usage);
+                schema_tokens.extend(trace.schema_sizes().map(|(tool, tokens)| (tool.to_owned(), tokens)));
                 note_pauses(&requests, &mut pauses);
             }
         }
-        Self { tools, cache: pauses.best_plan(budget_usd) }
+        let usual_lifetime = Lifetime::new(usage.write_1h > usage.write_5m);
+        Self { tools, cache: pauses.best_plan(budget_usd), schema_tokens, usual_lifetime }
     }
 }
 

@@ -50,7 +50,7 @@ impl<'a> Pilot<'a> {
         let (keep, pins) = match self.eviction.keeping {
             Keeping::WorkingSet(set) => (Keep::WorkingSet(set), Vec::new()),
             Keeping::Newest(tokens) => (Keep::Newest(tokens), Vec::new()),
-            Keeping::Clairvoyant => (Keep::Newest(0), shadow.needed_within(FORESIGHT).map(|need| need.0).collect()),
+            Keeping::Clairvoyant => (Keep::Newest(0), shadow.needed_within(FORESIGHT).map(|need| need.item).collect()),
         };
         let (evicted, leaving) = shadow.ask(outlook.cache_is_cold, &pins, |situation, items| {
             let mut decision = None;

@@ -53,20 +53,18 @@ struct Changed {
 
 impl<'a> Run<'a> {
     pub fn new(trace: &'a Trace, scenario: Scenario<'a>) -> Self {
-        let first = trace.steps.first().map_or(&[][..], |step| trace.added_by(step, 0));
-        let size = |item: usize| first.iter().find(|held| held.item == item).map_or(0, |held| held.tokens);
         let can_defer = trace.schemas.iter().any(|(tool, _)| tool == TOOL_SEARCH);
         let habits = scenario.lean_tools.filter(|_| can_defer);
-        let deferred = trace.schemas.iter().filter(|(tool, _)| habits.is_some_and(|habits| habits.defers(tool)));
-        let first_call = |tool: &String| trace.called.iter().find(|(called, _)| called == tool).map(|call| call.1);
-        let fixed = first.iter().filter(|held| trace.items[held.item].profile.place == Place::Fixed);
+        let deferred = trace.schema_sizes().filter(|(tool, _)| habits.is_some_and(|habits| habits.defers(tool)));
+        let first_call = |tool: &str| trace.called.iter().find(|(called, _)| called == tool).map(|call| call.1);
+        let fixed = trace.first().iter().filter(|held| trace.items[held.item].profile.place == Place::Fixed);
         Self {
             trace,
             scenario,
             shadow: Shadow::new(trace),
             pilot: scenario.eviction.map(Pilot::new),
             deferred: deferred
-                .map(|(tool, item)| (size(*item).saturating_sub(TOOL_NAME_TOKENS), first_call(tool)))
+                .map(|(tool, tokens)| (tokens.saturating_sub(TOOL_NAME_TOKENS), first_call(tool)))
                 .collect(),
             overhead: fixed.map(|held| held.tokens).sum(),
             lifetime: Lifetime::default(),
@@ -172,7 +170,7 @@ impl<'a> Run<'a> {
         }
         let charge = Charge { usage, ..*bill.charge };
         let price = bill.tariff.per_token(&charge);
-        let fetching = changed.fetches * (changed.context as f64 * price.read + FETCH_CALL_TOKENS * price.output);
+        let fetching = changed.fetches * fetch_usd(bill, changed.context);
         let cost = bill.tariff.cost(&charge);
         let saved = bill.cost() - cost - fetching;
         self.net_usd += saved;
@@ -195,4 +193,10 @@ impl<'a> Run<'a> {
         remaining.rewriting += share(uncached - new - fetched);
         remaining.output += cost - uncached_usd - usage.read as f64 * price.read;
     }
+}
+
+/// The cost of a request like `bill`'s that only fetches something.
+pub(super) fn fetch_usd(bill: &Bill, context: u64) -> f64 {
+    let price = bill.tariff.per_token(bill.charge);
+    context as f64 * price.read + FETCH_CALL_TOKENS * price.output
 }

@@ -17,6 +17,14 @@ struct Fate {
     copies: u32,
 }
 
+/// An item that a later call takes something from, and that nothing newer could stand in for.
+#[derive(Debug, Clone, Copy)]
+pub struct Needed {
+    pub item: usize,
+    /// An edit quotes its lines.
+    pub is_quotation: bool,
+}
+
 pub struct Shadow<'a> {
     trace: &'a Trace,
     /// The context as it really was.
@@ -99,14 +107,18 @@ impl<'a> Shadow<'a> {
         ask(&Situation { entries: &entries, activity: &self.activity, cache_is_cold }, &items)
     }
 
-    /// The items of the present context that a call within the next `requests` takes something from, and
-    /// that nothing newer could stand in for. With each, whether an edit quotes it, and how far off that is.
-    pub fn needed_within(&self, requests: usize) -> impl Iterator<Item = (usize, bool, usize)> {
+    /// Those of the present context, for the calls of the next `requests`.
+    pub fn needed_within(&self, requests: usize) -> impl Iterator<Item = Needed> {
         let now = self.steps - 1;
         self.needs_from(now).iter().take_while(move |need| need.step < now + requests).filter_map(move |need| {
             let newest = *need.holders.last()?;
-            (self.fates[newest].copies > 0).then_some((newest, need.is_quotation, need.step - now))
+            (self.fates[newest].copies > 0).then_some(Needed { item: newest, is_quotation: need.is_quotation })
         })
+    }
+
+    /// The cache had really lapsed before the present request.
+    pub fn follows_lapse(&self) -> bool {
+        self.step().follows_lapse
     }
 
     pub(super) fn step(&self) -> &'a Step {

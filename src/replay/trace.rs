@@ -59,6 +59,7 @@ pub(super) struct Step {
     pub follows_stop: bool,
     /// It is the first after a compaction or a rewrite.
     pub follows_boundary: bool,
+    pub follows_lapse: bool,
     pub thinks_manually: bool,
     /// The source to charge, and the tokens that were written again.
     pub rebuild: Option<(usize, u64)>,
@@ -90,7 +91,7 @@ pub struct Origin {
 
 impl Trace {
     /// Raise it when a trace changes its shape or meaning, and the stored ones are made again.
-    pub const FORMAT: u32 = 2;
+    pub const FORMAT: u32 = 3;
 
     pub fn new(conversation: &Conversation, title: &str, origin: Origin) -> Self {
         let turns = conversation.turns.iter().map(|turn| (turn.time, origin.turns_before + turn.number)).collect();
@@ -124,6 +125,7 @@ impl Trace {
                 added: parts.len(),
                 follows_stop,
                 follows_boundary: false,
+                follows_lapse: false,
                 thinks_manually: thinks_manually(&request.response.model),
                 rebuild: None,
             });
@@ -139,6 +141,7 @@ impl Trace {
             cause: RebuildCause::Rewrite,
         });
         for rebuild in copied.into_iter().chain(conversation.cache_rebuilds()) {
+            trace.steps[rebuild.request].follows_lapse = rebuild.cause == RebuildCause::Expired;
             trace.steps[rebuild.request].rebuild = Some((trace.sources.len(), rebuild.tokens));
             trace.sources.push(describe(conversation, &rebuild));
         }
@@ -155,6 +158,16 @@ impl Trace {
             }
             _ => {}
         }
+    }
+
+    /// The first request's context.
+    pub(super) fn first(&self) -> &[Held] {
+        self.steps.first().map_or(&[], |step| self.added_by(step, 0))
+    }
+
+    pub(super) fn schema_sizes(&self) -> impl Iterator<Item = (&str, u64)> {
+        let size = |item: usize| self.first().iter().find(|held| held.item == item).map_or(0, |held| held.tokens);
+        self.schemas.iter().map(move |(tool, item)| (tool.as_str(), size(*item)))
     }
 
     /// What `step` adds, where the steps before it have added `before` items.

@@ -88,6 +88,8 @@ pub struct Detail {
     pub evictable: u64,
     /// The start of the context that it would leave as it is, and so cached.
     pub unchanged_by_eviction: u64,
+    /// What it would leave for the work in hand, and a second eviction would take.
+    pub working_set: u64,
     pub last_receipt: Option<Receipt>,
 }
 

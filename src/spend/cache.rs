@@ -62,12 +62,12 @@ impl CacheClock {
         self.rates.dollars(self.rates.rewriting(self.tokens))
     }
 
-    /// `cache 52m` or `cache cold`.
+    /// `cache warm for 52m` or `cache cold`.
     pub fn describe(&self, now: Millis) -> String {
         if self.is_cold(now) {
             "cache cold".to_owned()
         } else {
-            format!("cache {}", format::span(self.expires_at - now))
+            format!("cache warm for {}", format::span(self.expires_at - now))
         }
     }
 

@@ -52,7 +52,7 @@ impl Store {
         self.all(&format!("SELECT {COLUMNS} FROM ledger WHERE {condition} ORDER BY id"), params, read_run)
     }
 
-    pub(super) fn add_charges(&self, from: &IndexedFile, spent: &[Spent]) -> Result<()> {
+    pub fn add_charges(&self, from: &IndexedFile, spent: &[Spent]) -> Result<()> {
         if spent.is_empty() {
             return Ok(());
         }

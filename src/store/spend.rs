@@ -8,6 +8,7 @@ use rusqlite::params;
 use super::Store;
 use super::columns::count;
 use super::files::{IN_ROOTS, as_json};
+use crate::model::ContextId;
 use crate::transcript::writes_summary;
 
 /// A trace names files and commands, so a forgotten session gets none.
@@ -62,8 +63,10 @@ impl Store {
         self.execute(&sql, params![file.path.to_string_lossy(), file.stamp, data]).map(drop)
     }
 
-    /// The sessions that we have changed at some time.
-    pub fn rewritten_sessions(&self) -> Result<Vec<String>> {
-        self.all("SELECT DISTINCT session FROM receipts WHERE state != 'failed'", [], |row| row.get(0))
+    /// The contexts that we have changed at some time, and the copies in which they go on.
+    pub fn rewritten_contexts(&self) -> Result<Vec<ContextId>> {
+        let sql = "SELECT session, nullif(agent, '') FROM receipts WHERE state != 'failed'
+                   UNION SELECT child, NULL FROM links WHERE kind = 'copy'";
+        self.all(sql, [], |row| Ok(ContextId { session: row.get(0)?, agent: row.get(1)? }))
     }
 }

@@ -54,4 +54,4 @@ pub use roots::{desktop_tasks, is_desktop_tasks, transcripts_folder};
 pub use running::{RunningClient, Wait, WaitReason, process_start, running_clients};
 pub use settings::{CompactionSettings, may_compact_only_at_limit};
 pub use shell::program_of;
-pub use tools::{Effect, TOOL_SEARCH, may_be_deferred, open_todos};
+pub use tools::{Effect, RELIED_ON_TOOLS, TOOL_SEARCH, is_built_in, open_todos};

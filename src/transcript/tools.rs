@@ -22,11 +22,12 @@ pub(super) fn mcp_server(tool: &str) -> Option<&str> {
 /// The tool through which the model loads a deferred one.
 pub const TOOL_SEARCH: &str = "ToolSearch";
 
-/// A built-in tool that the client's system prompt and reminders do not count on being loaded.
-pub fn may_be_deferred(tool: &str) -> bool {
-    const RELIED_ON: [&str; 11] =
-        [TOOL_SEARCH, "Bash", "PowerShell", "Read", "Edit", "Write", "Glob", "Grep", "Agent", "Task", "Skill"];
-    mcp_server(tool).is_none() && !RELIED_ON.contains(&tool)
+/// The client's system prompt and reminders count on these being loaded.
+pub const RELIED_ON_TOOLS: [&str; 11] =
+    [TOOL_SEARCH, "Bash", "PowerShell", "Read", "Edit", "Write", "Glob", "Grep", "Agent", "Task", "Skill"];
+
+pub fn is_built_in(tool: &str) -> bool {
+    mcp_server(tool).is_none()
 }
 
 fn runs_recall(command: &str) -> bool {

@@ -8,8 +8,8 @@ use super::{Client, Via, mailbox, seen};
 use crate::claude::presence::Proof;
 use crate::claude::refusal::Refusal;
 use crate::config::LiveRoute;
-use crate::context::ModelName;
 use crate::model::ContextId;
+use crate::policy;
 
 /// The loops that are in a turn.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -124,5 +124,5 @@ fn between_turns(client: &Client, work: &Work) -> Via {
 fn thinks_manually(client: &Client, context: &ContextId) -> Result<bool> {
     let context = ContextId { session: client.presence.session.clone(), agent: context.agent.clone() };
     let model = seen::find(client.app, &context)?.and_then(|indexed| indexed.digest.model);
-    Ok(model.as_deref().and_then(ModelName::parse).is_some_and(|name| name.version < (4, 6)))
+    Ok(model.as_deref().is_some_and(policy::thinks_manually))
 }

@@ -36,7 +36,7 @@ pub fn check(client: &Client, context: &ContextId, figures: Option<Figures>) -> 
     let mut checked = Checked { is_watched, ..Checked::default() };
     let Some(indexed) = live::find(app, context)? else { return Ok(checked) };
     if is_watched {
-        let check = autopilot::check(app, &indexed)?;
+        let check = autopilot::check(app, &indexed, !is_between_turns)?;
         checked.check_at = check.again_at;
         check.action.map_or(Ok(()), |action| live::post(app, &presence.client, context.clone(), action, true))?;
     }

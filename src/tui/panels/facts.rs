@@ -49,10 +49,7 @@ pub fn main(row: &Row, now: Millis, width: u16) -> Vec<Vec<Span<'static>>> {
 
 fn cache(row: &Row, now: Millis) -> Option<String> {
     let cache = row.cache?;
-    let state = match cache.is_cold(now) {
-        true => "cache cold".to_owned(),
-        false => format!("cache warm for {}", format::span(cache.expires_at - now)),
-    };
+    let state = cache.describe(now);
     let cost = cache.going_cold_usd().map(|cost| format!(", ~{} to rebuild", format::dollars(cost)));
     Some(state + &cost.unwrap_or_default())
 }

@@ -89,7 +89,7 @@ fn present(canvas: &mut Canvas, area: &mut Rect, figures: &Figures, world: &Worl
     }
     if figures.saving != Saving::default() {
         let colour = if figures.saving.net_usd() < 0.0 { WARNING } else { GOOD };
-        canvas.paragraph(area, &format!("saved {}", figures.saving.describe()), Style::new().fg(colour));
+        canvas.paragraph(area, &format!("Evicting has {}", figures.saving.describe()), Style::new().fg(colour));
     }
     area.cut_top(u16::from(area.height > 12));
 }

@@ -31,7 +31,7 @@ fn work(switch: &str) -> (f64, Value) {
         // A person takes longer over the next prompt than the autopilot does over its work.
         client.terminal.wait_until("the autopilot", |_| {
             let session = session::find(&app, &client.session()).unwrap();
-            autopilot::check(&app, &session).unwrap().action.is_none()
+            autopilot::check(&app, &session, false).unwrap().action.is_none()
         });
         client.wait_until_idle();
     }

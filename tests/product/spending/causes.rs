@@ -63,7 +63,7 @@ fn the_autopilot_is_off_until_asked_and_waits_for_a_warm_cache_to_expire() {
     sandbox.append(work(&mut script, 1..=9));
     let check = || {
         let app = sandbox.app();
-        autopilot::check(&app, &session::find(&app, SESSION).unwrap()).unwrap()
+        autopilot::check(&app, &session::find(&app, SESSION).unwrap(), false).unwrap()
     };
     assert_eq!(check(), autopilot::Check::default());
     sandbox.run(&["autopilot", "on"]);

@@ -2,7 +2,9 @@
 
 mod causes;
 mod machines;
+mod misses;
 mod reports;
+mod savers;
 mod statusline;
 
 use serde_json::Value;
