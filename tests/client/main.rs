@@ -9,6 +9,7 @@ mod live;
 mod memory;
 mod mock_checks;
 mod rig_checks;
+mod savers;
 mod search;
 mod spending;
 mod twin;

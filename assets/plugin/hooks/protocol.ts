@@ -47,17 +47,31 @@ export type Outline = { handle: string | undefined; role: string; calls: string[
 /** A line for the user. */
 export type Notice = string | null;
 
+export type Greeting = { follow: [session: string, notice: string] | null; notice: Notice };
+
+export type Checked = {
+  isWatched: boolean;
+  checkAt: number | null;
+  summarise: boolean;
+  renew: boolean;
+  lifetime: string | null;
+  notice: Notice;
+  learn: boolean;
+};
+
 /** A subagent, by the stem of its transcript. Without one, a call is about the main loop. */
 type About = { agent?: string | undefined };
 
 /** Each call's arguments and its reply. */
 export type Calls = {
   start: [object, { tools: ToolSpec[]; markers: string[] }];
-  greet: [object, { follow: [session: string, notice: string] | null; notice: Notice }];
+  greet: [{ hasToolSearch: boolean }, { session: Greeting; keptTools: string[] | null; lifetime: string | null }];
+  learn: [object, null];
+  renewed: [{ usage: unknown; time: number }, null];
   tool: [{ name: string; input: object }, ToolContent];
   vet: [{ name: string; input: object }, objection: string | null];
   handoff: [{ cleared?: string; lastRow?: string | undefined }, { note: string; notice: string } | null];
-  check: [About & { figures?: Figures }, { isWatched: boolean; checkAt: number | null; summarise: boolean }];
+  check: [About & { figures?: Figures }, Checked];
   job: [{ finished?: { id: unknown; text: string; model: string | undefined; usage: unknown } }, Job | null];
   command: [{ name: string }, Notice];
   agenda: [{ running: { main: boolean; agents: string[] } }, Agenda];

@@ -6,6 +6,7 @@ import { bridge, causeOf, IN_A_HANDLER_MS, inBackground } from "./bridge.ts";
 import { answerCompaction, mayBeOurs, UNCHANGED } from "./compaction.ts";
 import { inherit, noteEnd } from "./handoff.ts";
 import { lever } from "./lever.ts";
+import { isDeferred } from "./savers.ts";
 import { followFrom, start } from "./start.ts";
 import { loopOf, mainLoop, state } from "./state.ts";
 import { answerCall } from "./tools.ts";
@@ -22,11 +23,13 @@ function clientOf($: Engine): Client {
     env: {
       isOwnCall: async () => (await $.env.get("THROUGHLINE_TOP_SUMMARY")) !== undefined,
       isCompactionDisabled: async () => /^(1|true|yes|on)$/i.test((await $.env.get("DISABLE_COMPACT")) ?? ""),
+      getLifetime: () => $.env.get("CLAUDE_CODE_PROMPT_CACHE_TTL"),
+      setLifetime: (value) => $.env.set("CLAUDE_CODE_PROMPT_CACHE_TTL", value),
       getThreshold: () => $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"),
       setThreshold: (value) => $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", value),
     },
     fs: { write: (path, text) => $.fs.write(path, text) },
-    model: { complete: (completion) => $.model.complete(completion) },
+    model: { complete: (completion) => $.model.complete(completion), fork: (question) => $.model.fork(question) },
     process: { run: (argv, options) => $.process.run(argv, options), spawn: (argv) => $.process.spawn({ argv }) },
     prompt: { read: () => $.prompt.read(), fill: (draft) => $.prompt.fill(draft) },
     session: {
@@ -48,10 +51,11 @@ function clientOf($: Engine): Client {
       },
     },
     settings: { isManaged: async () => Object.keys(await $.settings.read({ source: "policy" })).length > 0 },
-    tool: { register: (tool) => $.tool.register(tool) },
+    tool: { register: (tool) => $.tool.register(tool), list: () => $.tool.list() },
     ui: {
       log: (line) => $.ui.log(line),
       debug: (line) => $.ui.log(line, { to: "debug" }),
+      describeToolsAgain: () => $.ui.invalidate("tool.describe"),
       redraw: () => $.ui.invalidate("ui.render"),
     },
   };
@@ -153,6 +157,11 @@ export function register(on: On): void {
   on("tool.call", async ($, event, next) => {
     const { tool, tool_use_id: _call, agentId: _agent, ...input } = event;
     return (await answerCall(clientOf($), tool, input)) ?? lever.around(() => next(event));
+  });
+
+  on("tool.describe", async (_, event, next) => {
+    const described = await next(event);
+    return isDeferred(event.tool, event.provider.plugin) ? { ...described, isDeferred: true } : described;
   });
 
   on("command.run", { command: ["evict", "slim", "unevict"] }, async ($, event) => {

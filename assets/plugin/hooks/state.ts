@@ -58,6 +58,7 @@ export const state = {
     timer: undefined as { cancel(): void } | undefined,
     limits: undefined as Omit<Figures, "rateLimits" | "cacheExpiresAt"> | undefined,
   },
+  savers: { keptTools: null as string[] | null, lifetime: undefined as string | undefined, hasLearnt: false },
   handoff: {
     cleared: undefined as { cleared: string; lastRow: string | undefined } | undefined,
     ends: 0,

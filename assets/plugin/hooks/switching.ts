@@ -3,6 +3,8 @@
 import type { Client } from "claude-code";
 import { bridge, say } from "./bridge.ts";
 import { hideRepeated } from "./compaction.ts";
+import type { Greeting } from "./protocol.ts";
+import { chooseLifetime, hasToolSearch, keepTools } from "./savers.ts";
 import { mainLoop, state } from "./state.ts";
 
 /** A client that has only just started takes no switch yet. */
@@ -24,11 +26,20 @@ export async function switchTo(client: Client, session: string, inputs: number):
   if (draft.text !== "" && (await client.prompt.read()).text === "") await client.prompt.fill({ text: draft.text });
 }
 
+async function introduce(client: Client): Promise<Greeting> {
+  const { session, keptTools, lifetime } = await bridge(client, "greet", {
+    hasToolSearch: await hasToolSearch(client),
+  });
+  keepTools(client, keptTools);
+  await chooseLifetime(client, lifetime);
+  return session;
+}
+
 /** Has the binary look at the session that the client has opened. */
 export async function greet(client: Client): Promise<void> {
   const inputs = state.inputs;
   const session = await client.session.id();
-  const { follow, notice } = await bridge(client, "greet", {});
+  const { follow, notice } = await introduce(client);
   // Whoever opens it a second time means it.
   if (!follow || state.followedFrom.has(session)) return say(client, notice);
   state.followedFrom.add(session);
@@ -37,7 +48,7 @@ export async function greet(client: Client): Promise<void> {
     try {
       await switchTo(client, newest, inputs);
       say(client, followed);
-      await bridge(client, "greet", {});
+      await introduce(client);
     } catch {
       if (triesLeft === 0 || inputs !== state.inputs) return say(client, notice);
       client.clock.after(FOLLOW_PAUSE_MS, () => void attempt(triesLeft - 1));

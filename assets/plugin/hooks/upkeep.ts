@@ -2,9 +2,10 @@
 
 import type { Client } from "claude-code";
 import { advance } from "./agenda.ts";
-import { bridge, inBackground, TRANSCRIPT_LAG_MS } from "./bridge.ts";
+import { bridge, inBackground, say, TRANSCRIPT_LAG_MS } from "./bridge.ts";
 import { lever } from "./lever.ts";
 import type { Figures } from "./protocol.ts";
+import { chooseLifetime, renew } from "./savers.ts";
 import { type Loop, mainLoop, state } from "./state.ts";
 
 /** A timer stands still while the machine sleeps, so a long wait is made of short ones. */
@@ -30,6 +31,16 @@ async function check(client: Client): Promise<void> {
   const reply = await bridge(client, "check", mainLoop().isRunning ? {} : { figures: await figures(client) });
   upkeep.isWatched = reply.isWatched;
   if (reply.checkAt !== null && !upkeep.timer) checkAt(client, reply.checkAt);
+  say(client, reply.notice);
+  await chooseLifetime(client, reply.lifetime);
+  if (reply.renew && !mainLoop().isRunning) {
+    await renew(client);
+    checkSoon(client);
+  }
+  if (reply.learn && !state.savers.hasLearnt) {
+    state.savers.hasLearnt = true;
+    inBackground(client, bridge(client, "learn", {}));
+  }
   if (reply.summarise) await summarise(client);
 }
 
@@ -38,7 +49,9 @@ export async function checkInTurn(client: Client, loop: Loop): Promise<void> {
   if (!upkeep.isWatched || loop.isChecking || loop.due || loop.requestsSinceRewrite <= 1) return;
   loop.isChecking = true;
   try {
-    upkeep.isWatched = (await bridge(client, "check", { agent: loop.agent })).isWatched;
+    const reply = await bridge(client, "check", { agent: loop.agent });
+    upkeep.isWatched = reply.isWatched;
+    say(client, reply.notice);
   } finally {
     loop.isChecking = false;
   }

@@ -51,9 +51,12 @@ declare module "claude-code" {
     clock: Clock;
     command: Commands;
     fs: { write(path: string, text: string): Promise<void> };
-    model: { complete(completion: Completion): Promise<Completed> };
+    model: {
+      complete(completion: Completion): Promise<Completed>;
+      fork(question: { prompt: string }): Promise<{ usage?: unknown }>;
+    };
     prompt: { read(): Promise<{ text: string }>; fill(draft: { text: string }): Promise<unknown> };
-    tool: { register(tool: ToolSpec): Promise<unknown> };
+    tool: { register(tool: ToolSpec): Promise<unknown>; list(): Promise<{ name: string }[]> };
   };
 
   /** `$`, as the client gives it to a handler. */
@@ -67,7 +70,7 @@ declare module "claude-code" {
     settings: { read(of: { source: "policy" }): Promise<object> };
     ui: {
       log(line: string, options?: { to: "debug" }): void;
-      invalidate(event: "ui.render"): void;
+      invalidate(event: "ui.render" | "tool.describe"): void;
       resolve(event: object): { Box(props: object): Drawing };
     };
   };
@@ -77,13 +80,15 @@ declare module "claude-code" {
     env: {
       isOwnCall(): Promise<boolean>;
       isCompactionDisabled(): Promise<boolean>;
+      getLifetime(): Promise<string | undefined>;
+      setLifetime(value: string | undefined): Promise<unknown>;
       getThreshold(): Promise<string | undefined>;
       setThreshold(value: string | undefined): Promise<unknown>;
     };
     process: { run: Run; spawn(argv: readonly string[]): Output };
     session: Session & { messages(id: string): Rows; load(id: string): Promise<unknown> };
     settings: { isManaged(): Promise<boolean> };
-    ui: { log(line: string): void; debug(line: string): void; redraw(): void };
+    ui: { log(line: string): void; debug(line: string): void; redraw(): void; describeToolsAgain(): void };
   };
 
   type InLoop = { agentId?: string };
@@ -106,6 +111,7 @@ declare module "claude-code" {
     "turn.start": [InLoop, object];
     "turn.complete": [InLoop, object];
     "tool.call": [InLoop & { tool: string; tool_use_id: string }, ToolAnswer];
+    "tool.describe": [{ tool: string; provider: { plugin: string } }, { description: string; isDeferred?: boolean }];
     "command.run": [{ command: string }, { text?: string; isTextDisplayOnly?: true }];
     "ui.render": [Rendering, Drawing];
     "classic.SessionStart": [Classic & { source: string }, Verdict];

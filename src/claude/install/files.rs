@@ -17,11 +17,12 @@ macro_rules! embedded {
 
 const MANIFEST: [(&str, &str); 1] = embedded![".claude-plugin/plugin.json"];
 /// What names a file comes after it, so that a client never loads half a mod.
-const MOD: [(&str, &str); 14] = embedded![
+const MOD: [(&str, &str); 15] = embedded![
     "hooks/protocol.ts",
     "hooks/state.ts",
     "hooks/lever.ts",
     "hooks/bridge.ts",
+    "hooks/savers.ts",
     "hooks/handoff.ts",
     "hooks/compaction.ts",
     "hooks/switching.ts",

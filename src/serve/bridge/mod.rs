@@ -13,7 +13,7 @@ use super::hooks;
 use super::tools::{self, Caller};
 use crate::actions::handoff::{self, Cleared, Heir};
 use crate::actions::live::{self, Client, Ticket};
-use crate::actions::{Action, eviction};
+use crate::actions::{Action, eviction, savers};
 use crate::app::{App, Paths, Setup};
 use crate::claude::install;
 use crate::claude::mailbox::Mailbox;
@@ -93,7 +93,14 @@ fn reply(paths: Paths, Envelope { session, cwd, presence, agent, call }: Envelop
 
 fn about_context(client: &Client, context: &ContextId, call: Call) -> Result<Value> {
     Ok(match call {
-        Call::Greet => json!(live::greet(client)?),
+        Call::Greet { has_tool_search } => {
+            let (app, session) = (client.app, &context.session);
+            let kept = if has_tool_search { savers::tools::kept(app, session)? } else { None };
+            let lifetime = savers::cache::lifetime(app, session)?.map(|lifetime| lifetime.to_string());
+            json!({"session": live::greet(client)?, "keptTools": kept, "lifetime": lifetime})
+        }
+        Call::Learn => json!(savers::learn_if_stale(client.app)?),
+        Call::Renewed { usage, time } => json!(upkeep::renewed(client.app, context, usage, time)?),
         Call::Check { figures } => json!(upkeep::check(client, context, figures)?),
         Call::Job { finished } => json!(upkeep::next_job(client.app, &context.session, finished)?),
         Call::Command { name } => json!(command(client, context, name)?),

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::actions::live::{Running, Via};
 use crate::claude::outline::Outline;
 use crate::claude::presence::Presence;
-use crate::model::{ItemId, Millis};
+use crate::model::{ItemId, Millis, Usage};
 
 pub const PROTOCOL: u64 = 2;
 
@@ -28,7 +28,17 @@ pub struct Envelope {
 pub enum Call {
     Start,
     /// The client has begun or resumed a session.
-    Greet,
+    Greet {
+        #[serde(rename = "hasToolSearch")]
+        has_tool_search: bool,
+    },
+    /// There is time for what the savers learn from history.
+    Learn,
+    /// The plugin has renewed the cache, or has failed to.
+    Renewed {
+        usage: Option<ModelUsage>,
+        time: Millis,
+    },
     Tool {
         name: String,
         input: Value,
@@ -114,6 +124,13 @@ pub struct Checked {
     /// When to check again, if no turn ends before.
     pub check_at: Option<Millis>,
     pub summarise: bool,
+    /// The cache is about to lapse, and is worth renewing.
+    pub renew: bool,
+    /// The cache lifetime to ask for. None leaves it to the client.
+    pub lifetime: Option<String>,
+    pub notice: Option<String>,
+    /// The savers' picture of the user's habits may be out of date.
+    pub learn: bool,
 }
 
 /// A summary call that the model answered.
@@ -132,4 +149,18 @@ pub struct ModelUsage {
     pub output_tokens: u64,
     pub cache_read_input_tokens: u64,
     pub cache_creation_input_tokens: u64,
+}
+
+impl ModelUsage {
+    /// The client does not say which lifetime a write had.
+    pub fn to_usage(&self, lasts_1h: bool) -> Usage {
+        let written = self.cache_creation_input_tokens;
+        Usage {
+            input: self.input_tokens,
+            write_5m: if lasts_1h { 0 } else { written },
+            write_1h: if lasts_1h { written } else { 0 },
+            read: self.cache_read_input_tokens,
+            output: self.output_tokens,
+        }
+    }
 }

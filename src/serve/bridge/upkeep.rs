@@ -1,16 +1,18 @@
-//! What the plugin asks in the background: whether the autopilot acts, and which summary call is due.
+//! What the plugin asks in the background: what the savers do, and which summary call is due.
 
 use anyhow::Result;
 
-use super::protocol::{Checked, Figures, Finished, RateLimit};
+use super::protocol::{Checked, Figures, Finished, ModelUsage, RateLimit};
 use crate::actions::autopilot;
 use crate::actions::live::{self, Client};
 use crate::actions::summaries;
 use crate::app::App;
+use crate::actions::savers::{self, Saver};
+use crate::policy::Renewal;
 use crate::claude::model::{Answer, Job};
 use crate::claude::refusal::Refusal;
 use crate::context::Compaction;
-use crate::model::{ContextId, Usage, clock};
+use crate::model::{ContextId, Millis, clock};
 use crate::session::{self, Session, reported};
 use crate::spend::{self, Limit, Reading};
 
@@ -33,28 +35,41 @@ pub fn check(client: &Client, context: &ContextId, figures: Option<Figures>) -> 
         Refusal::remember(app, root, presence)?;
     }
     let is_watched = autopilot::is_on(app, &context.session)? && Refusal::of(app, root, presence)?.is_none();
-    let mut checked = Checked { is_watched, ..Checked::default() };
+    let lifetime = savers::cache::lifetime(app, &context.session)?.map(|lifetime| lifetime.to_string());
+    let learn = Saver::Tools.is_on(app, &context.session)? || Saver::Cache.is_on(app, &context.session)?;
+    let mut checked = Checked { is_watched, lifetime, learn, ..Checked::default() };
     let Some(indexed) = live::find(app, context)? else { return Ok(checked) };
     if is_watched {
         let check = autopilot::check(app, &indexed, !is_between_turns)?;
         checked.check_at = check.again_at;
-        check.action.map_or(Ok(()), |action| live::post(app, &presence.client, context.clone(), action, true))?;
+        checked.notice = check.notice;
+        if let Some(action) = check.action {
+            // The change is about to end this cache, so it is not renewed.
+            return live::post(app, &presence.client, context.clone(), action, true).map(|()| checked);
+        }
     }
-    checked.summarise = is_between_turns && summaries::may_be_due(app, &indexed)?;
+    if is_between_turns {
+        checked.summarise = summaries::may_be_due(app, &indexed)?;
+        match savers::cache::renewal(app, &indexed, clock::now())? {
+            Renewal::Now => checked.renew = true,
+            Renewal::NotBefore(time) => checked.check_at = Some(checked.check_at.map_or(time, |other| other.min(time))),
+            Renewal::GiveUp => {}
+        }
+    }
     Ok(checked)
+}
+
+pub fn renewed(app: &App, context: &ContextId, usage: Option<ModelUsage>, time: Millis) -> Result<()> {
+    let Some(indexed) = live::find(app, context)? else { return Ok(()) };
+    let usage = usage.unwrap_or_default().to_usage(indexed.digest.cache_lasts_1h);
+    savers::cache::record_renewal(app, &indexed, usage, time)
 }
 
 pub fn next_job(app: &App, session: &str, finished: Option<Finished>) -> Result<Option<Job>> {
     let Some(indexed) = session::find_exact(app, session)? else { return Ok(None) };
     let session = Session::load(app, &indexed)?;
     if let Some(Finished { id, text, model, usage }) = finished {
-        let usage = Usage {
-            input: usage.input_tokens,
-            write_5m: usage.cache_creation_input_tokens,
-            write_1h: 0,
-            read: usage.cache_read_input_tokens,
-            output: usage.output_tokens,
-        };
+        let usage = usage.to_usage(false);
         let cost = spend::cost(&app.models, model.as_deref().unwrap_or(OLDER_CLIENTS_HAIKU), usage, clock::now());
         summaries::finish(app, &session, id, &Answer { text, cost_usd: cost.unwrap_or_default() })?;
     }
