@@ -57,6 +57,9 @@ pub(super) fn link_copy(app: &App, session: &Session, copy: &str, time: Millis, 
     if saves_turns {
         app.store.save_turns(session.owner(), &History::of(app, session)?.turns)?;
     }
+    let context = session.conversation.next_context();
+    let last_row = context.iter().rev().find_map(|part| part.item.row.as_ref()?.uuid.as_deref());
+    app.store.set_last_row_copied(copy, last_row)?;
     app.store.add_link(&Link {
         child: copy.to_owned(),
         parent: session.id.clone(),

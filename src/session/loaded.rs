@@ -78,6 +78,9 @@ impl Session {
             let mut feed = Feed::new(&mut conversation);
             read(file, &mut Cursor::default(), link.parent_bytes, |entry| feed.push(entry))?;
             feed.finish();
+            if let Some(row) = app.store.last_row_copied(&link.child)? {
+                conversation.rewind_to(&row);
+            }
             cross(&mut conversation, Some(link));
         }
         conversation.begin_file(None);

@@ -10,6 +10,8 @@ use super::Store;
 use super::columns::{Name, count};
 use crate::model::{ContextId, Millis};
 
+const LAST_ROW_COPIED: &str = "last_row_copied";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -110,6 +112,15 @@ impl Store {
         let inherit = "INSERT OR IGNORE INTO turns SELECT ?1, agent, number, key, time, rewound, line, items
                        FROM turns WHERE session = ?2 AND agent = '' AND number <= ?3";
         self.execute(inherit, params![child, parent, turns_before]).map(drop)
+    }
+
+    /// Notes the row that a copy's original ended with. A rewind leaves no trace in a transcript until the next prompt.
+    pub fn set_last_row_copied(&self, copy: &str, row: Option<&str>) -> Result<()> {
+        self.set_setting(copy, LAST_ROW_COPIED, row)
+    }
+
+    pub fn last_row_copied(&self, copy: &str) -> Result<Option<String>> {
+        self.setting(copy, LAST_ROW_COPIED)
     }
 
     pub fn lineage(&self, session: &str) -> Result<Lineage> {

@@ -39,14 +39,15 @@ async function pass(client: Client): Promise<void> {
 }
 
 async function applyNow(client: Client, via: Via): Promise<void> {
-  const inputs = state.inputs;
+  const [inputs, started] = [state.inputs, Date.now()];
   await state.lineWritten;
   const rows = via === "command" ? undefined : await heldRows(client);
   const rewrite = rows || via === "copy" ? await bridge(client, "rewrite", { via, rows }) : await compact(client, via);
   if (rewrite?.kind === "skip" && (rows || via === "copy")) say(client, rewrite.notice);
   if (rewrite?.kind !== "resume") return;
   const failure = await switchTo(client, rewrite.session, inputs).then(() => undefined, causeOf);
-  await settle(client, rewrite.ticket, failure);
+  if (failure) client.ui.debug(failure);
+  await settle(client, { ticket: rewrite.ticket, failure, isOvertaken: state.presence.turnStarted >= started });
 }
 
 /** `$.session.compact()` would pass this plugin by and run the lossy summary, so this runs the command. */

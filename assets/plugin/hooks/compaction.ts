@@ -5,7 +5,7 @@
 import type { Client, Compacted, Compaction, Message } from "claude-code";
 import { bridge, causeOf, IN_A_HANDLER_MS, reportFault, say, TRANSCRIPT_LAG_MS } from "./bridge.ts";
 import { lever } from "./lever.ts";
-import type { Outline, Rewrite, Row } from "./protocol.ts";
+import type { Calls, Outline, Rewrite, Row } from "./protocol.ts";
 import { type Attempt, type Loop, loopOf, state } from "./state.ts";
 
 /** The argument of our own `/compact`, which tells it from one that the user typed. */
@@ -53,7 +53,7 @@ function carryOut(client: Client, loop: Loop, rewrite: Rewrite, compaction: Comp
   const messages = resolve(rewrite.rows, compaction.messages);
   const failure = messages ? undefined : "the rows to hand back do not match the plan";
   const settled = new Promise<void>((start) => client.clock.after(1, start)).then(() =>
-    settle(client, rewrite.ticket, failure),
+    settle(client, { ticket: rewrite.ticket, failure }),
   );
   if (loop.agent === undefined)
     state.lineWritten = settled.then(() => new Promise((end) => client.clock.after(TRANSCRIPT_LAG_MS, end)));
@@ -63,9 +63,9 @@ function carryOut(client: Client, loop: Loop, rewrite: Rewrite, compaction: Comp
   return { messages };
 }
 
-export async function settle(client: Client, ticket: string, failure: string | undefined): Promise<void> {
+export async function settle(client: Client, end: Calls["settle"][0]): Promise<void> {
   try {
-    say(client, await bridge(client, "settle", { ticket, failure }));
+    say(client, await bridge(client, "settle", end));
   } catch (error) {
     reportFault(client, error);
   }

@@ -77,6 +77,6 @@ export type Calls = {
   agenda: [{ running: { main: boolean; agents: string[] } }, Agenda];
   rewrite: [About & { via: Via; rows: Outline[] | undefined }, Rewrite];
   compaction: [About & { trigger: string; rows: Outline[] }, Rewrite];
-  settle: [{ ticket: string; failure: string | undefined }, Notice];
+  settle: [{ ticket: string; failure: string | undefined; isOvertaken?: boolean }, Notice];
   abandon: [About & { via: Via; since: number }, Notice];
 };

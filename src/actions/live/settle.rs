@@ -51,8 +51,9 @@ impl Ticket {
     }
 }
 
-/// `failure` is why the client did not take the change. Returns a line for the user.
-pub fn settle(client: &Client, ticket: Ticket, failure: Option<String>) -> Result<Option<String>> {
+/// `failure` is why the client did not take the change, and `is_overtaken` that a turn began first.
+/// Returns a line for the user.
+pub fn settle(client: &Client, ticket: Ticket, failure: Option<String>, is_overtaken: bool) -> Result<Option<String>> {
     let (app, mailbox) = (client.app, mailbox(client.app));
     let Ticket { request, context, outcome, change } = ticket;
     let transcript = seen::find(app, &context)?.context("the transcript is gone")?.file;
@@ -62,7 +63,9 @@ pub fn settle(client: &Client, ticket: Ticket, failure: Option<String>) -> Resul
             if failure.is_some() {
                 tracing::info!("the client would not switch, so the request waits again");
                 copy::discard(&transcript, &copy)?;
-                return request.map_or(Ok(()), |request| decline(client, request)).map(|()| None);
+                let again =
+                    |request: Request| if is_overtaken { request.post(&mailbox) } else { decline(client, request) };
+                return request.map_or(Ok(()), again).map(|()| None);
             }
             None
         }

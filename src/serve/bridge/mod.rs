@@ -109,7 +109,9 @@ fn about_context(client: &Client, context: &ContextId, call: Call) -> Result<Val
         Call::Compaction { trigger, rows } => {
             json!(live::answer_compaction(client, context, trigger == "precompute", &rows)?)
         }
-        Call::Settle { ticket, failure } => json!(live::settle(client, Ticket::open(&ticket)?, failure)?),
+        Call::Settle { ticket, failure, is_overtaken } => {
+            json!(live::settle(client, Ticket::open(&ticket)?, failure, is_overtaken)?)
+        }
         Call::GiveUp { via, since } => json!(live::give_up(client, context, via, since)?),
         Call::Start | Call::Tool { .. } | Call::Vet { .. } | Call::Handoff { .. } => {
             bail!("this call is about no context")

@@ -79,6 +79,8 @@ pub enum Call {
     Settle {
         ticket: String,
         failure: Option<String>,
+        #[serde(default, rename = "isOvertaken")]
+        is_overtaken: bool,
     },
     /// The client never showed its conversation.
     #[serde(rename = "abandon")]

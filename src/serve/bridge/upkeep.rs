@@ -5,14 +5,14 @@ use anyhow::Result;
 use super::protocol::{Checked, Figures, Finished, ModelUsage, RateLimit};
 use crate::actions::autopilot;
 use crate::actions::live::{self, Client};
+use crate::actions::savers::{self, Saver};
 use crate::actions::summaries;
 use crate::app::App;
-use crate::actions::savers::{self, Saver};
-use crate::policy::Renewal;
 use crate::claude::model::{Answer, Job};
 use crate::claude::refusal::Refusal;
 use crate::context::Compaction;
 use crate::model::{ContextId, Millis, clock};
+use crate::policy::Renewal;
 use crate::session::{self, Session, reported};
 use crate::spend::{self, Limit, Reading};
 

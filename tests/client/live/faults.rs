@@ -105,7 +105,9 @@ fn a_full_disk() {
 
     for point in ["before agenda", "before rewrite"] {
         let (eviction, _) = relay.evict_with(&session, point, fill);
-        assert_harmless(&world, &client, &eviction, "No space left");
+        // Either the mailbox or the store is the first to be written.
+        let cause = if eviction.stderr.contains("the store") { "disk is full" } else { "No space left" };
+        assert_harmless(&world, &client, &eviction, cause);
         fs::remove_file(&filler).unwrap();
     }
     fill();

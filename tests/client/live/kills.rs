@@ -36,6 +36,8 @@ fn kill_inside_a_rewrite(route: &str, resumes_headless: bool) -> bool {
         script.prompt(&format!("Asked-{turn}.")).call("Bash", json!({"command": "cat log"}), &BULK.repeat(40));
         script.reply(&format!("Answered-{turn}. {}", "And so on. ".repeat(300)));
     }
+    // The mock's own, lower count would look as if the client had dropped results.
+    world.api.fix_usage(Some(json!({"input_tokens": script.context, "output_tokens": 1})));
     let session = world.save(&mut script);
     let client = world.client(&["--resume", &session]);
     client.say("Lastly");
@@ -52,7 +54,9 @@ fn kill_inside_a_rewrite(route: &str, resumes_headless: bool) -> bool {
         let eviction = scope.spawn(|| world.run(&["evict", &session]));
         let deadline = Instant::now() + Duration::from_secs(60);
         while !has_copy() && memchr::memmem::find(&added, b"compact_boundary").is_none() {
-            assert!(Instant::now() < deadline, "the change never reached the disk");
+            if eviction.is_finished() || Instant::now() > deadline {
+                panic!("the change never reached the disk: {:?}", eviction.join().unwrap());
+            }
             (&mut transcript).take(1 << 14).read_to_end(&mut added).unwrap();
         }
         drop(killer.stdin.take());

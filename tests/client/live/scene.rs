@@ -60,7 +60,12 @@ pub fn gate(world: &World, name: &str) -> Step {
 #[track_caller]
 pub fn wait_for_gate(world: &World, name: &str) {
     poll(|| world.project.join(format!("{name}.reached")).exists().then_some(())).expect("the gate is reached");
-    std::thread::sleep(std::time::Duration::from_millis(400));
+    let is_written = || {
+        let files = walkdir::WalkDir::new(world.config.join("projects")).into_iter().flatten();
+        let mut texts = files.filter_map(|file| std::fs::read_to_string(file.path()).ok());
+        texts.any(|text| text.contains(&format!("{name}.reached"))).then_some(())
+    };
+    poll(is_written).expect("the call is in the transcript");
 }
 
 pub fn open_gate(world: &World, name: &str) {

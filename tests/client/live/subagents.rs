@@ -25,7 +25,9 @@ pub fn requests_of(world: &World, name: &str) -> Vec<Arc<Request>> {
 pub fn wait_for_end(world: &World, client: &Client, name: &str) -> Arc<Request> {
     loop {
         let made = world.api.requests().len();
-        if let Some(last) = requests_of(world, name).pop().filter(|request| request.ends_turn()) {
+        if let Some(last) =
+            requests_of(world, name).pop().filter(|request| request.response["stop_reason"] == "end_turn")
+        {
             return last;
         }
         if poll(|| (world.api.requests().len() > made).then_some(())).is_none() {

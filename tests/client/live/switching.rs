@@ -38,7 +38,7 @@ fn rewind_lists_each_prompt_once_and_restores_its_code() {
     let before = client.requests().len();
     let file = edit(&world, &client, &[]);
     client.finish_turn(before);
-    for action in ["evict", "compact", "undo"] {
+    for action in ["compact", "undo", "evict"] {
         world.act(&[action, &session], "live");
     }
     assert_rewind_restores(&client, &file);
@@ -88,7 +88,9 @@ fn the_task_list_and_finished_subagents_come_along() {
     world.api.queue([scene::reading_the_log(&world), task, Step::call("Agent", helper)]);
     client.say("first");
     let subagents = |session: &str| world.run(&["inspect", session, "--json"]).json()["subagents"].clone();
-    client.terminal.wait_until("the subagent", |_| client.transcript().contains("Done with Helper"));
+    client.terminal.wait_until("the answer to its report", |_| {
+        client.transcript().rsplit_once("Done with Helper").is_some_and(|(_, later)| later.contains("end_turn"))
+    });
     client.wait_until_idle();
     let requests = world.run(&["report", "--json"]).json()["totals"]["requests"].clone();
     let copy = world.act(&["evict", &client.session()], "live").session;

@@ -45,16 +45,24 @@ fn lean_tools_shrinks_every_request_and_a_deferred_tool_still_works() {
     let saved = usual.usage.context() - lean.usage.context();
     println!("{saved} of {} tokens saved; loaded: {:?}", usual.usage.context(), loaded_tools(&lean));
     assert!(saved > 1_000 && loaded_tools(&lean).contains(&"Bash".to_owned()));
-    assert!(loaded_tools(&usual).contains(&"ListAgents".to_owned()) && !loaded_tools(&lean).contains(&"ListAgents".to_owned()));
+    assert!(
+        loaded_tools(&usual).contains(&"ListAgents".to_owned())
+            && !loaded_tools(&lean).contains(&"ListAgents".to_owned())
+    );
 
     world.run(&["savers", "off", "tools"]).ok();
-    world.api.queue([Step::call("ToolSearch", json!({"query": "select:ListAgents"})), Step::call("ListAgents", json!({}))]);
+    world
+        .api
+        .queue([Step::call("ToolSearch", json!({"query": "select:ListAgents"})), Step::call("ListAgents", json!({}))]);
     let last = client.say("Who is there?");
     assert!(last.blocks("tool_result").iter().all(|result| result["is_error"] != true), "{:?}", last.tool_results());
     let session = client.session();
     client.quit();
     let resumed = world.client(&["--resume", &session]).say("Again");
-    assert!(loaded_tools(&last) == loaded_tools(&lean) && loaded_tools(&resumed) == loaded_tools(&lean), "it is decided once");
+    assert!(
+        loaded_tools(&last) == loaded_tools(&lean) && loaded_tools(&resumed) == loaded_tools(&lean),
+        "it is decided once"
+    );
 }
 
 #[test]
@@ -88,7 +96,8 @@ fn a_cache_is_renewed_before_it_lapses_and_not_after_a_miss() {
     let client = world.client(&[]);
     world.api.queue([Step::read(&world.write("log", "a line of the log\n".repeat(1900)))]);
     let last = client.say("Hello");
-    let (made, requests) = (client.requests().len(), || world.run(&["report", "--json"]).json()["totals"]["requests"].as_u64().unwrap());
+    let (made, requests) =
+        (client.requests().len(), || world.run(&["report", "--json"]).json()["totals"]["requests"].as_u64().unwrap());
     let before = requests();
     let renewal = |number: usize| {
         let patience = std::time::Duration::from_secs(300);
