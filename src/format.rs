@@ -39,6 +39,20 @@ pub fn dollars(amount: f64) -> String {
     }
 }
 
+/// `~11%`, `~0.4%` or `<0.1%`.
+pub fn rough_percent(percent: f64) -> String {
+    match percent {
+        ..0.05 => "<0.1%".to_owned(),
+        ..0.95 => format!("~{percent:.1}%"),
+        _ => format!("~{percent:.0}%"),
+    }
+}
+
+/// `+18%` or `-40%`. Empty where there was next to nothing before.
+pub fn change(before: f64, now: f64) -> String {
+    if before < 0.005 { String::new() } else { format!("{:+.0}%", 100.0 * (now - before) / before) }
+}
+
 /// `40s`, `52m`, `2h`, `3d`.
 pub fn span(length: Millis) -> String {
     match length.max(0) {

@@ -25,6 +25,7 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used))]
 
 pub mod actions;
+pub mod advice;
 pub mod app;
 pub mod claude;
 pub mod cli;

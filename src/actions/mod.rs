@@ -1,5 +1,6 @@
 //! What the user can do. The TUI, the commands, the hooks and the plugin all call these functions.
 
+pub mod advice;
 pub mod archive;
 pub mod autopilot;
 mod copy;
@@ -16,6 +17,7 @@ pub mod live;
 mod outcome;
 pub mod overview;
 mod prepare;
+pub mod quota_split;
 pub mod recall;
 mod receipts;
 pub mod relevant;

@@ -1,11 +1,12 @@
 //! The figures of the spending screens and commands. They read the index as it is: refresh it first.
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use anyhow::Result;
 use chrono::Local;
 
-use super::{eviction, live, savers, traces};
+use super::{eviction, live, savers, subagents, traces};
 use crate::app::App;
 use crate::context::Miss;
 use crate::index::ingest::Progress;
@@ -59,9 +60,11 @@ pub fn drains(
     progress: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Drains> {
     let mut drains = DrainsBuilder::default();
+    let agents = subagents::spent(app, ledger, filter)?;
+    let names: HashMap<&str, String> = agents.iter().map(|agent| (agent.id.as_str(), agent.describe())).collect();
     let accounts = Account::all(ledger, &app.models, filter);
     traces::for_each(app, accounts, progress, |account, traces| {
-        drains.add(&account, traces.main, &traces.compactions)
+        drains.add(&account, traces.main, &traces.compactions, |agent| names.get(subagents::bare_id(agent)).cloned())
     })?;
     Ok(drains.finish())
 }

@@ -46,7 +46,7 @@ pub fn spent(app: &App, ledger: &Ledger, filter: &Filter) -> Result<Vec<Subagent
             let note = indexed.map(|indexed| indexed.file.agent_note()).unwrap_or_default();
             spent.push(SubagentSpend {
                 session: session.to_owned(),
-                id: agent.trim_start_matches("agent-").to_owned(),
+                id: bare_id(agent).to_owned(),
                 title: note.name.or_else(|| indexed.map(|indexed| indexed.digest.title.clone())),
                 agent_type: note.agent_type,
                 totals,
@@ -55,4 +55,9 @@ pub fn spent(app: &App, ledger: &Ledger, filter: &Filter) -> Result<Vec<Subagent
     }
     spent.sort_by(|one, other| other.totals.priced_usd.total_cmp(&one.totals.priced_usd));
     Ok(spent)
+}
+
+/// A subagent's id as the user gives it.
+pub fn bare_id(agent: &str) -> &str {
+    agent.trim_start_matches("agent-")
 }

@@ -4,7 +4,6 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Global;
-use super::savers::switch_state;
 use crate::actions::savers::Saver;
 use crate::actions::{autopilot, live, spending};
 use crate::spend::Saving;
@@ -56,7 +55,7 @@ impl Args {
         if self.switch == Switch::On {
             live::nudge(&app, session.as_deref())?;
         }
-        let (on, exceptions) = switch_state(&app, Saver::Eviction, session.as_deref())?;
+        let (on, exceptions) = Saver::Eviction.switch_state(&app, session.as_deref())?;
         let mut stopped = autopilot::stopped(&app)?;
         if let Some(session) = &session {
             let lineage = app.store.lineage(session)?.session_and_originals();

@@ -1,6 +1,6 @@
 //! `forget`
 
-use std::io::{IsTerminal, Write, stderr, stdin};
+use std::io::{Write, stderr};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -94,11 +94,7 @@ impl Args {
 }
 
 fn is_confirmed() -> Result<bool> {
-    ensure!(stdin().is_terminal(), "nothing was forgotten; add --yes to confirm");
-    write!(stderr(), "Forget it for good? [y/N] ")?;
-    let mut answer = String::new();
-    stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    output::confirm("Forget it for good?", "nothing was forgotten")
 }
 
 impl Report {

@@ -1,5 +1,6 @@
 //! The command line: one file for each command, with its arguments and its help.
 
+mod advise;
 mod archive;
 mod autopilot;
 mod bridge;
@@ -50,7 +51,7 @@ Examples:
   throughline-top --demo           Try it on generated sessions
   throughline-top install          Let e and c shrink a running session in place
   throughline-top evict 3ee1       Evict the session whose id starts with 3ee1
-  throughline-top drains           See what the money went on";
+  throughline-top advise           See what you should change, and what it would save";
 
 /// Live context bars for Claude Code sessions, and one key that shrinks a running one without losing anything
 #[derive(Parser)]
@@ -116,6 +117,7 @@ enum Command {
     Facts(facts::Args),
     Handoff(handoff::Args),
     Window(window::Args),
+    Advise(advise::Args),
     Report(report::Args),
     Ledger(ledger::Args),
     Drains(drains::Args),
@@ -183,6 +185,7 @@ fn run(Cli { command, demo, global }: Cli) -> Result<()> {
         Command::Facts(args) => args.run(global),
         Command::Handoff(args) => args.run(global),
         Command::Window(args) => args.run(global),
+        Command::Advise(args) => args.run(global),
         Command::Report(args) => args.run(global),
         Command::Ledger(args) => args.run(global),
         Command::Drains(args) => args.run(global),

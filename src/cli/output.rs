@@ -1,6 +1,6 @@
 //! What all commands print with: lines, JSON, tables, warnings and progress.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -33,6 +33,15 @@ pub fn raw(text: &str) -> Result<()> {
 
 pub fn warn(text: &str) {
     let _ = writeln!(io::stderr(), "throughline-top: {}", format::inert(text));
+}
+
+/// Asks a question that only a yes answers. Without a terminal it fails with `otherwise`.
+pub fn confirm(question: &str, otherwise: &str) -> Result<bool> {
+    anyhow::ensure!(io::stdin().is_terminal(), "{otherwise}; add --yes to confirm");
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Global, output};
+use crate::actions::subagents::bare_id;
 use crate::app::App;
 use crate::context::{ModelName, WindowSource};
 use crate::format;
@@ -166,7 +167,7 @@ impl<'a> Line<'a> {
 impl<'a> Subagent<'a> {
     pub fn of(row: &'a Row) -> Self {
         Self {
-            id: row.summary.indexed.file.agent.as_deref().unwrap_or_default().trim_start_matches("agent-"),
+            id: bare_id(row.summary.indexed.file.agent.as_deref().unwrap_or_default()),
             title: row.title(),
             agent_type: row.note.agent_type.as_deref(),
             state: row.summary.state,
@@ -185,7 +186,7 @@ fn table(rows: &[Row]) -> String {
             false => (format::short_id(session.id()).to_owned(), row.place()),
         };
         let since = row.need().map_or(session.digest.last_activity, |need| need.since);
-        let mark = if session.pending_tokens().is_some() { "~" } else { "" };
+        let mark = if row.tokens() != session.context_tokens() { "~" } else { "" };
         let turns_left = row.turns_left.map(|turns| format!(" (~{})", format::count(turns as usize, "turn")));
         vec![
             id,

@@ -157,7 +157,7 @@ impl Row {
 
     /// The coming request where that is known to differ, and else the last.
     pub fn tokens(&self) -> u64 {
-        self.summary.pending_tokens().unwrap_or(self.summary.context_tokens())
+        self.summary.pending_tokens().unwrap_or(self.summary.likely_tokens())
     }
 
     pub fn need(&self) -> Option<Need> {

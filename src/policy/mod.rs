@@ -14,7 +14,7 @@ pub mod working_set;
 pub use activity::Activity;
 pub use cache::{Bridged, CachePlan, IdleCache, LONGEST_RENEWAL, Pauses, Renewal};
 pub use decide::{Decision, Keep, Verdict, WHY_THINKING_GOES, decide};
-pub use findings::{Finding, Rule, findings};
+pub use findings::{Finding, HEAVY_CLAUDE_MD, Rule, findings};
 pub use lean::ToolHabits;
 pub use profile::{Key, Place, Profile, Profiler, key};
 pub use situation::{Entry, Exchange, Situation};

@@ -52,7 +52,10 @@ impl<'a> Account<'a> {
         for (run, tariff) in self.runs.iter().filter_map(|(run, tariff)| Some((run, tariff.as_ref()?))) {
             bills.extend(run.spent.charges.iter().map(|charge| {
                 let counts = self.filter.time.contains(&charge.time);
-                (charge.key, Some(Bill { charge, tariff, subagent: run.spent.subagent, counts }))
+                (
+                    charge.key,
+                    Some(Bill { charge, tariff, subagent: run.spent.subagent, agent: run.agent.as_deref(), counts }),
+                )
             }));
         }
         bills.sort_unstable_by_key(|(key, _)| *key);
@@ -65,6 +68,8 @@ pub(super) struct Bill<'a> {
     pub charge: &'a Charge,
     pub tariff: &'a Tariff,
     pub subagent: bool,
+    /// None too for a subagent whose records stand in its parent's transcript.
+    pub agent: Option<&'a str>,
     /// It is within the filter's dates.
     pub counts: bool,
 }

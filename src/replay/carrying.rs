@@ -7,20 +7,39 @@
 use super::Trace;
 use super::bills::Bills;
 use super::trace::Held;
+use crate::model::Kind;
 use crate::spend::uncached_cost;
 
 pub(super) struct Costs {
     /// For each of the trace's items.
     pub items: Vec<f64>,
-    /// The source, turn and cost of each.
-    pub rebuilds: Vec<(usize, u32, f64)>,
+    /// For each item, its part of the rebuilds, which `items` leaves out.
+    pub rewritten: Vec<f64>,
+    /// For each item, its largest size.
+    pub tokens: Vec<u64>,
+    pub rebuilds: Vec<RebuildCost>,
     /// The turn and output cost of each request.
     pub output: Vec<(u32, f64)>,
 }
 
+pub(super) struct RebuildCost {
+    pub step: usize,
+    pub source: usize,
+    pub cost_usd: f64,
+    /// The part that went on tool I/O and thinking.
+    pub evictable_usd: f64,
+}
+
 impl Costs {
     pub fn of(trace: &Trace, bills: &mut Bills) -> Self {
-        let mut costs = Self { items: vec![0.0; trace.items.len()], rebuilds: Vec::new(), output: Vec::new() };
+        let count = trace.items.len();
+        let mut costs = Self {
+            items: vec![0.0; count],
+            rewritten: vec![0.0; count],
+            tokens: vec![0; count],
+            rebuilds: Vec::new(),
+            output: Vec::new(),
+        };
         let mut context: Vec<(Held, f64)> = Vec::new();
         let (mut tokens_held, mut token_so_far) = (0, 0.0);
         for (index, step, added) in trace.changes() {
@@ -40,7 +59,14 @@ impl Costs {
             }
             if let Some((source, tokens)) = step.rebuild {
                 let tokens = tokens.min(uncached);
-                costs.rebuilds.push((source, step.turn, tokens as f64 * premium));
+                let old = context.iter().map(|(held, _)| held).filter(|held| trace.items[held.item].step != index);
+                let evictable_usd = costs.share_rebuild(trace, old, tokens, premium);
+                costs.rebuilds.push(RebuildCost {
+                    step: index,
+                    source,
+                    cost_usd: tokens as f64 * premium,
+                    evictable_usd,
+                });
                 (uncached, shared) = (uncached - tokens, shared - tokens as f64 * premium);
             }
             // What is cached is always a beginning, so the written tokens are the last.
@@ -55,9 +81,30 @@ impl Costs {
         costs
     }
 
+    /// Shares the writing of the last `tokens` of `context` among its items. Returns what evictable ones got.
+    fn share_rebuild<'a>(
+        &mut self,
+        trace: &Trace,
+        context: impl DoubleEndedIterator<Item = &'a Held>,
+        mut tokens: u64,
+        premium: f64,
+    ) -> f64 {
+        let mut evictable_usd = 0.0;
+        for held in context.rev() {
+            let (written, kind) = (held.tokens.min(tokens), trace.items[held.item].profile.kind);
+            tokens -= written;
+            self.rewritten[held.item] += written as f64 * premium;
+            if kind.is_tool_io() || kind == Kind::Thinking {
+                evictable_usd += written as f64 * premium;
+            }
+        }
+        evictable_usd
+    }
+
     /// Charges items that leave, and returns their tokens.
     fn settle(&mut self, leaving: impl Iterator<Item = (Held, f64)>, token_so_far: f64) -> u64 {
         let charge = |(held, at_entry): (Held, f64)| {
+            self.tokens[held.item] = self.tokens[held.item].max(held.tokens);
             self.items[held.item] += held.tokens as f64 * (token_so_far - at_entry);
             held.tokens
         };

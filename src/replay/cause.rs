@@ -53,6 +53,28 @@ impl CauseKind {
         }
     }
 
+    /// Why a time in which money was spent has none under this cause.
+    pub fn why_absent(self) -> &'static str {
+        match self {
+            Self::Mcp => {
+                "no MCP server was called, and no transcript records one's definitions, which Claude Code before 2.1.287 does not"
+            }
+            Self::ClaudeMd => {
+                "no transcript records a CLAUDE.md. Claude Code before 2.1.287 does not, and its cost is then under unattributed"
+            }
+            Self::System => {
+                "no transcript records them. Claude Code before 2.1.287 does not, and their cost is then under unattributed"
+            }
+            Self::Unattributed => "the transcripts hold the text of every token that was sent",
+            Self::CacheRebuilds => "no request wrote again what the one before it had cached",
+            Self::Compactions => "Claude Code compacted no session",
+            Self::Subagents => "no subagent made a request",
+            Self::OtherCalls => "every request was a session's or a subagent's own",
+            Self::Gone => "every transcript is still there",
+            _ => "no context held any",
+        }
+    }
+
     /// The cause and the row that carrying `block` is charged to.
     pub(super) fn of_carrying(block: &Block) -> (Self, String) {
         let Group { kind, name } = Group::of(block);

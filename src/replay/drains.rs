@@ -98,7 +98,13 @@ pub struct DrainsBuilder {
 
 impl DrainsBuilder {
     /// `compactions` are the traces of the subagents in which some clients write their summary.
-    pub fn add(&mut self, account: &Account, traces: Vec<Trace>, compactions: &[Trace]) {
+    pub fn add(
+        &mut self,
+        account: &Account,
+        traces: Vec<Trace>,
+        compactions: &[Trace],
+        name_of_agent: impl Fn(&str) -> Option<String>,
+    ) {
         self.totals += account.totals;
         let (session, mut bills) = (account.session, account.bills());
         let Some((title, turns)) = traces.first().map(|trace| (trace.title.clone(), trace.turns.clone())) else {
@@ -113,7 +119,9 @@ impl DrainsBuilder {
             for (item, cost) in trace.items.iter().zip(costs.items).filter(|(_, cost)| *cost != 0.0) {
                 tallies[item.source].add(cost, 1, trace.steps[item.step].turn);
             }
-            costs.rebuilds.into_iter().for_each(|(source, turn, cost)| tallies[source].add(cost, 1, turn));
+            for rebuild in costs.rebuilds {
+                tallies[rebuild.source].add(rebuild.cost_usd, 1, trace.steps[rebuild.step].turn);
+            }
             output.extend(costs.output);
             for ((kind, name), tally) in trace.sources.into_iter().zip(tallies) {
                 self.add_row(kind, name, session, tally);
@@ -130,8 +138,22 @@ impl DrainsBuilder {
             self.add_row(CauseKind::Compactions, "writing the summary".into(), session, Tally::by_turn([(turn, cost)]));
         }
         let (subagents, others): (Vec<_>, Vec<_>) = bills.unclaimed().partition(|bill| bill.subagent);
-        for (kind, bills) in [(CauseKind::Subagents, subagents), (CauseKind::OtherCalls, others)] {
-            self.add_row(kind, title.clone(), session, Tally::by_turn(bills.into_iter().filter_map(in_turn)));
+        self.add_row(
+            CauseKind::OtherCalls,
+            title.clone(),
+            session,
+            Tally::by_turn(others.into_iter().filter_map(in_turn)),
+        );
+        let mut by_agent: BTreeMap<Option<&str>, Vec<Bill>> = BTreeMap::new();
+        subagents
+            .into_iter()
+            .filter(|bill| bill.counts)
+            .for_each(|bill| by_agent.entry(bill.agent).or_default().push(bill));
+        for (agent, bills) in by_agent {
+            let tokens = bills.iter().map(|bill| bill.charge.usage.context() + bill.charge.usage.output).sum();
+            let name = agent.and_then(&name_of_agent).unwrap_or_else(|| "subagents".to_owned());
+            let name = format!("{} · {} tokens · in {title}", format::shorten(&name, 36), format::tokens(tokens));
+            self.add_row(CauseKind::Subagents, name, session, Tally::by_turn(bills.into_iter().filter_map(in_turn)));
         }
     }
 

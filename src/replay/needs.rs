@@ -148,7 +148,7 @@ fn texts(call: &Call) -> impl Iterator<Item = &str> {
 }
 
 /// Words that no dictionary has: `snake_case`, `camelCase`, and those with digits.
-fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     let is_compound = |word: &[u8]| {
         word.iter().any(u8::is_ascii_alphabetic)
             && word.windows(2).any(|pair| {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CauseKind;
 use super::needs::{self, Need};
+use super::notes::Notes;
 use crate::context::{Conversation, Item, MarkKind, Rebuild, RebuildCause};
 use crate::format;
 use crate::model::{Block, Kind, Millis, one_line};
@@ -22,6 +23,7 @@ pub struct Trace {
     pub(super) steps: Vec<Step>,
     /// When each turn began, and its number.
     pub(super) turns: Vec<(Millis, u32)>,
+    pub(super) notes: Notes,
     /// What all steps add, one after another.
     added: Vec<Held>,
     /// In the order of their steps.
@@ -145,6 +147,7 @@ impl Trace {
             trace.steps[rebuild.request].rebuild = Some((trace.sources.len(), rebuild.tokens));
             trace.sources.push(describe(conversation, &rebuild));
         }
+        trace.notes = Notes::of(conversation);
         trace.needs = needs::find(&originals, |item| trace.items[item].step);
         trace
     }

@@ -91,6 +91,9 @@ pub struct Detail {
     /// What it would leave for the work in hand, and a second eviction would take.
     pub working_set: u64,
     pub last_receipt: Option<Receipt>,
+    /// How often the model has gone back for something that had left, and what that has cost.
+    pub misses: usize,
+    pub misses_usd: f64,
 }
 
 impl Summary {

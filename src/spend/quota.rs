@@ -7,7 +7,7 @@ use crate::format;
 use crate::model::Millis;
 use crate::model::clock::{DAY, HOUR, MINUTE};
 
-/// Reset times this close are those of one window.
+/// Reset times this close are those of one period.
 const SAME_RESET: Millis = 10 * MINUTE;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display, strum::EnumString)]
@@ -33,7 +33,14 @@ impl Limit {
         }
     }
 
-    /// The window, and how much of the past makes the present pace. A whole day takes in the night.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::FiveHour => "5 hours",
+            Self::SevenDay => "week",
+        }
+    }
+
+    /// The period, and how much of the past makes the present pace. A whole day takes in the night.
     fn spans(self) -> (Millis, Millis) {
         match self {
             Self::FiveHour => (5 * HOUR, HOUR),
@@ -51,7 +58,7 @@ pub struct Reading {
     pub resets_at: Millis,
 }
 
-/// How one limit has filled in its present window.
+/// How one limit has filled in its present period.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct QuotaLog {
     resets_at: Millis,
@@ -61,12 +68,12 @@ pub struct QuotaLog {
 
 impl QuotaLog {
     /// Takes in a reading, and returns whether it was news. Idle sessions repeat old figures, so within a
-    /// window only a rise counts. A window that ends sooner is another account's, and counts only from a
+    /// period only a rise counts. A period that ends sooner is another account's, and counts only from a
     /// session that `is_active`.
     pub fn record(&mut self, reading: &Reading, is_active: bool, now: Millis) -> bool {
-        let (window, pace_span) = reading.limit.spans();
+        let (period, pace_span) = reading.limit.spans();
         let is_possible =
-            (now + 1..=now + window + HOUR).contains(&reading.resets_at) && (0.0..=1_000.0).contains(&reading.percent);
+            (now + 1..=now + period + HOUR).contains(&reading.resets_at) && (0.0..=1_000.0).contains(&reading.percent);
         if !is_possible {
             return false;
         }
@@ -82,13 +89,13 @@ impl QuotaLog {
         true
     }
 
-    /// None once the window has been reset, until the client reports on the next.
+    /// None once the period has been reset, until the client reports on the next.
     pub fn quota(&self, limit: Limit, now: Millis) -> Option<Quota> {
         let (seen_at, percent) = self.rises.last().copied().filter(|_| now < self.resets_at)?;
-        let (window, pace_span) = limit.spans();
-        let opened = self.resets_at - window;
+        let (period, pace_span) = limit.spans();
+        let opened = self.resets_at - period;
         let from = opened.max(now - pace_span);
-        // A few minutes of work say nothing about the rest of the window.
+        // A few minutes of work say nothing about the rest of the period.
         let forecast = (now - from >= pace_span / 6).then(|| {
             let pace = (percent - self.percent_at(from, opened)) / (now - from) as f64;
             let at_reset = percent + pace * (self.resets_at - now) as f64;
@@ -100,7 +107,7 @@ impl QuotaLog {
         Some(Quota { limit, percent, resets_at: self.resets_at, seen_at, forecast })
     }
 
-    /// Between two readings the use is taken to have risen evenly, from nothing when the window `opened`.
+    /// Between two readings the use is taken to have risen evenly, from nothing when the period `opened`.
     fn percent_at(&self, time: Millis, opened: Millis) -> f64 {
         let next = self.rises.partition_point(|(seen, _)| *seen <= time);
         let (start, low) = next.checked_sub(1).map_or((opened, 0.0), |previous| self.rises[previous]);
@@ -116,7 +123,7 @@ pub struct Quota {
     pub resets_at: Millis,
     /// When it was last seen to rise.
     pub seen_at: Millis,
-    /// At the present pace. None in a window's first minutes.
+    /// At the present pace. None in a period's first minutes.
     pub forecast: Option<Forecast>,
 }
 
@@ -128,6 +135,10 @@ pub enum Forecast {
 }
 
 impl Quota {
+    pub fn began_at(&self) -> Millis {
+        self.resets_at - self.limit.spans().0
+    }
+
     pub fn level(&self) -> Level {
         match self.percent {
             ..80.0 => Level::Calm,
@@ -160,12 +171,12 @@ mod tests {
     fn stale_figures_never_win() {
         let mut log = QuotaLog::default();
         assert!(log.record(&five_hour(41.0, 5 * HOUR), false, HOUR));
-        assert!(!log.record(&five_hour(12.0, 5 * HOUR + 1_000), true, 2 * HOUR), "lower, in the same window");
+        assert!(!log.record(&five_hour(12.0, 5 * HOUR + 1_000), true, 2 * HOUR), "lower, in the same period");
         assert_eq!(log.quota(Limit::FiveHour, 5 * HOUR), None, "unknown after the reset");
-        assert!(log.record(&five_hour(3.0, 11 * HOUR), false, 6 * HOUR), "lower, in the next window");
-        assert!(!log.record(&five_hour(41.0, 5 * HOUR), true, 6 * HOUR), "higher, in the last window");
+        assert!(log.record(&five_hour(3.0, 11 * HOUR), false, 6 * HOUR), "lower, in the next period");
+        assert!(!log.record(&five_hour(41.0, 5 * HOUR), true, 6 * HOUR), "higher, in the last period");
         assert!(!log.record(&five_hour(70.0, 9 * HOUR), false, 6 * HOUR), "an idle session of another account");
-        assert!(!log.record(&five_hour(9.0, 900 * HOUR), true, 6 * HOUR), "no five-hour window ends then");
+        assert!(!log.record(&five_hour(9.0, 900 * HOUR), true, 6 * HOUR), "no five-hour period ends then");
         assert_eq!(log.quota(Limit::FiveHour, 6 * HOUR).unwrap().percent, 3.0);
     }
 

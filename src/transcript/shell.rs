@@ -39,6 +39,15 @@ pub fn program_of(command: &str) -> Option<String> {
     Some(one_line(&format!("{} {}", step.program(), step.subcommand().unwrap_or_default()), 40))
 }
 
+/// Whether a program, as [`program_of`] names it, is run for the sake of all that it prints.
+pub fn is_run_to_be_read(program: &str) -> bool {
+    const READERS: &[&str] = &[
+        "cat", "sed", "head", "tail", "nl", "awk", "grep", "rg", "jq", "diff", "git diff", "git show", "gh pr",
+        "gh api", "echo",
+    ];
+    READERS.contains(&program)
+}
+
 impl Step<'_> {
     fn program(&self) -> &str {
         let path = self.words[0].trim_matches(['"', '\'']);

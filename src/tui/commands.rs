@@ -20,7 +20,10 @@ impl Model {
         let step = match (command, screen) {
             (Command::Quit, _) => return Some(Effect::Quit),
             (Command::Move(motion), Screen::Item(item)) => item.scroll(motion, page, width),
-            (Command::Move(motion), Screen::Help(help)) => help.scroll(motion, page),
+            (Command::Move(motion), screen @ (Screen::Help(_) | Screen::Confirm(_))) => {
+                screen.place()?.scroll(motion, page);
+                Step::Stay
+            }
             (Command::Move(motion), screen) => {
                 screen.place()?.go(motion, page);
                 screen.moved(world);
@@ -36,6 +39,8 @@ impl Model {
             }
             (Command::Back, _) | (Command::Help, Screen::Help(_)) => Step::Leave,
             (Command::Spending, Screen::Spending(_)) | (Command::Drains, Screen::Drains(_)) => Step::Leave,
+            (Command::Advice, Screen::Advice(_)) => Step::Leave,
+            (Command::Advice, _) => Step::Enter(Screen::Advice(screens::Advice::default())),
             (Command::Help, _) => Step::Enter(Screen::Help(screens::Help::default())),
             (Command::Spending, _) => Step::Enter(Screen::Spending(screens::Spending::default())),
             (Command::Drains, _) => Step::Enter(Screen::Drains(screens::Drains::until(world.now))),
@@ -65,7 +70,7 @@ impl Model {
             Step::Say(text) => self.say(Tone::Plain, text),
             Step::Ask(purpose, text) => self.prompt = Some(Prompt { purpose, input: Input::new(text) }),
             Step::Change(change) => {
-                if matches!(self.screen(), Screen::Strategies(_)) {
+                if matches!(self.screen(), Screen::Strategies(_) | Screen::Confirm(_)) {
                     self.leave();
                 }
                 return self.change(change);
@@ -107,7 +112,7 @@ impl Model {
         let context = self.context_of(&target);
         let session = context.session.clone();
         Some(match command {
-            Command::Evict => rewrite(context, Action::evict()),
+            Command::Evict => Step::Change(Change::Evict(context)),
             Command::Compact => rewrite(context, Action::Compact(self.world.setup.config.memory.strategy)),
             Command::Undo => rewrite(context, Action::Undo),
             Command::PickStrategy => Step::Enter(Screen::Strategies(screens::Strategies::new(target, &self.world))),

@@ -60,6 +60,18 @@ impl Place {
         });
     }
 
+    pub fn resize(&mut self, rows: usize) {
+        self.rows = rows;
+        self.select(self.index);
+    }
+
+    /// For a text with no selection. Its panel knows how long it is, and so where scrolling ends.
+    pub fn scroll(&mut self, motion: Motion, page: usize) {
+        let mut top = Self { index: self.top, top: 0, rows: usize::MAX };
+        top.go(motion, page);
+        self.top = top.index;
+    }
+
     pub fn select(&mut self, index: usize) {
         self.index = index.min(self.rows.saturating_sub(1));
     }

@@ -54,6 +54,7 @@ pub enum Command {
     Search,
     Spending,
     Drains,
+    Advice,
     Help,
     Quit,
 }
@@ -69,6 +70,8 @@ pub enum Scope {
     Memory,
     Spending,
     Drains,
+    Advice,
+    Confirm,
     Search,
     Help,
 }
@@ -99,14 +102,14 @@ const fn key(keys: &'static str, command: Command, hint: &'static str, help: &'s
 #[rustfmt::skip]
 pub const TABLE: &[Section] = &[
     Section { title: "Shrinking a context", scopes: &[Scope::Sessions, Scope::Session, Scope::Turn, Scope::Item], bindings: &[
-        key("e", Command::Evict, "evict", "Evict: move finished tool output to the store, from where the model can recall it. Acts on what is marked, or else on the selected row"),
+        key("e", Command::Evict, "evict", "Evict: move finished tool output to the store, from where the model can recall it. It takes what is marked, or else the selected row. It leaves what the work in hand is using, and a second e takes that too"),
         key("c", Command::Compact, "compact", "Compact: keep a line for each old turn, and the recent turns word for word"),
         key("u", Command::Undo, "undo", "Undo the last eviction or compaction"),
     ] },
     Section { title: "Session list", scopes: &[Scope::Sessions], bindings: &[
         key("Enter → l", Command::Open, "inspect", "Open the session"),
-        key("f", Command::Filter, "filter", "Filter all history by project, branch, title, model or id"),
-        key("s", Command::Sort, "sort", "Sort by activity, fullness, size, cost, cost per hour, turns left, state or project"),
+        key("f", Command::Filter, "", "Filter all history by project, branch, title, model or id"),
+        key("s", Command::Sort, "", "Sort by activity, fullness, size, cost, cost per hour, turns left, state or project"),
         key("S", Command::Reverse, "", "Reverse the order"),
         key("b", Command::Scale, "", "Scale the bars to the largest context on the screen, or each to its window"),
     ] },
@@ -151,13 +154,19 @@ pub const TABLE: &[Section] = &[
         key("m", Command::Memory, "", "Show the session's memory"),
         key("w", Command::Window, "", "Set the session's context window"),
     ] },
+    Section { title: "Advice", scopes: &[Scope::Advice], bindings: &[
+        key("Enter", Command::Open, "act", "Show the change that the advice makes, or copy its command; turn a saver on or off"),
+    ] },
+    Section { title: "", scopes: &[Scope::Confirm], bindings: &[
+        key("y", Command::Open, "make this change", "Make the change that is shown"),
+    ] },
     Section { title: "Spending, drains and search", scopes: &[Scope::Spending, Scope::Drains, Scope::Search], bindings: &[
         key("Enter", Command::Open, "open", "Open what the row leads to"),
     ] },
     Section { title: "", scopes: &[Scope::Search], bindings: &[
         key("Ctrl-t", Command::Filter, "kind", "Search only what was said, only your prompts, only tool I/O, or all"),
     ] },
-    Section { title: "Tabs", scopes: &[Scope::Session, Scope::Turn, Scope::Memory, Scope::Spending, Scope::Drains, Scope::Search], bindings: &[
+    Section { title: "Tabs", scopes: &[Scope::Session, Scope::Turn, Scope::Memory, Scope::Spending, Scope::Drains, Scope::Advice, Scope::Search], bindings: &[
         key("Tab → l", Command::NextTab, "next tab", "Go to the next tab"),
         key("Shift-Tab ← h", Command::PreviousTab, "", "Go to the previous tab"),
     ] },
@@ -170,6 +179,7 @@ pub const TABLE: &[Section] = &[
         key("End G", Command::Move(Motion::Last), "", "Go to the last row"),
         key("Esc Backspace ← h", Command::Back, "back", "Go back, or clear the filter"),
         key("J", Command::JumpToWaiting, "jump", "Go to the tmux pane of the session that has waited longest for you"),
+        key("A", Command::Advice, "advice", "Show what to change, the savers, and this week beside the last"),
         key("/", Command::Search, "search", "Search all that was said or evicted"),
         key("$", Command::Spending, "spending", "Show spending"),
         key("D", Command::Drains, "drains", "Show what the money went on"),

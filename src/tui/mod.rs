@@ -25,6 +25,7 @@ use anyhow::Result;
 
 pub use event::{Effect, Event};
 pub use model::Model;
+pub use paint::text::wrap;
 pub use paint::theme::Palette;
 pub use panels::draw;
 

@@ -113,6 +113,9 @@ impl Model {
 
     fn finish(&mut self, done: Result<Done, String>) -> Option<Effect> {
         self.is_busy = false;
+        if let Some(Screen::Advice(advice)) = self.stack.last_mut() {
+            advice.look_again();
+        }
         self.ask_again();
         let outcome = match done {
             Ok(Done::Rewritten(outcome)) => outcome,

@@ -4,6 +4,7 @@ mod rig;
 #[path = "../support/terminal.rs"]
 mod terminal;
 
+mod advice;
 mod inspector;
 mod live;
 mod memory;
@@ -13,4 +14,5 @@ mod savers;
 mod search;
 mod spending;
 mod twin;
+mod waiting;
 mod watching;

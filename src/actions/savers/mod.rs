@@ -1,6 +1,7 @@
 //! The three savers: their switches, what they learn from history, and what they have saved.
 
 pub mod cache;
+mod state;
 pub mod tools;
 
 use std::ops::ControlFlow;
@@ -8,6 +9,8 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+pub use state::{SaverState, states};
 
 use super::spending;
 use crate::app::App;

@@ -4,6 +4,7 @@ mod files;
 mod notice;
 mod record;
 mod settings;
+mod skills;
 mod splice;
 mod version;
 
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::record::{Invocation, Record};
 use self::settings::Settings;
+pub use self::skills::SkillHiding;
 pub use self::version::{ClientVersion, client_version};
 use crate::app::Paths;
 use crate::claude::mailbox::Mailbox;

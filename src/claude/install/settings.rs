@@ -80,6 +80,28 @@ impl Settings {
         Ok(())
     }
 
+    pub fn text(&self) -> &str {
+        &self.document.text
+    }
+
+    /// Leaves alone those for which there is a choice already, and returns how many it hid.
+    pub fn hide_skills(&mut self, skills: &[String]) -> Result<usize> {
+        const OVERRIDES: &str = "skillOverrides";
+        if self.is_blank() {
+            self.document.text.push_str(NEW_FILE);
+        }
+        let chosen = self.document.get(&[OVERRIDES])?;
+        let new = skills.iter().filter(|skill| chosen.get(skill.as_str()).is_none());
+        let new: serde_json::Map<String, Value> =
+            new.map(|skill| (skill.clone(), "user-invocable-only".into())).collect();
+        if self.create(&[], OVERRIDES, &new.clone().into())?.is_none() {
+            for (skill, choice) in &new {
+                self.document.insert(&[OVERRIDES], Some(skill), choice).with_context(|| self.refusal())?;
+            }
+        }
+        Ok(new.len())
+    }
+
     pub fn save(&self) -> Result<()> {
         let is_spent = self.is_ours && self.document.text.is_empty();
         match &self.original {

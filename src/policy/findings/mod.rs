@@ -3,6 +3,7 @@
 mod overhead;
 mod reads;
 
+pub use overhead::HEAVY_CLAUDE_MD;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 

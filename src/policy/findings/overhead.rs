@@ -6,7 +6,7 @@ use super::{Finding, Rule, present};
 use crate::context::{Conversation, Part};
 use crate::model::Kind;
 
-const HEAVY_CLAUDE_MD: u64 = 5_000;
+pub const HEAVY_CLAUDE_MD: u64 = 5_000;
 const NOISY_HOOK: u64 = 2_000;
 
 pub(super) fn unused_servers(conversation: &Conversation, context: &[Part]) -> Vec<Finding> {

@@ -11,7 +11,7 @@ use crate::session::State;
 use crate::tui::paint::theme::{self, ACCENT, BRANCH, GOOD, WARNING};
 
 /// Offering to evict less than this is noise.
-const SMALLEST_OFFER: u64 = 1_000;
+pub const SMALLEST_OFFER: u64 = 1_000;
 
 pub fn look(state: State) -> (&'static str, Style) {
     match state {
@@ -55,7 +55,7 @@ pub fn name(row: &Row, twig: Option<&'static str>, style: Style, width: u16) -> 
 
 /// `163.1k`, or `~45k` for the coming request where that differs.
 pub fn tokens(row: &Row) -> String {
-    let mark = if row.summary.pending_tokens().is_some() { "~" } else { "" };
+    let mark = if row.tokens() != row.summary.context_tokens() { "~" } else { "" };
     format!("{mark}{}", format::tokens(row.tokens()))
 }
 

@@ -9,6 +9,7 @@ use crate::context::ModelName;
 use crate::format;
 use crate::model::Millis;
 use crate::monitor::Row;
+use crate::session::Detail;
 use crate::tui::alerts::describe_receipt;
 use crate::tui::paint::theme::{ACCENT, GOOD, WARNING};
 
@@ -40,6 +41,7 @@ pub fn main(row: &Row, now: Millis, width: u16) -> Vec<Vec<Span<'static>>> {
     } else {
         vec![money, room, eviction]
     };
+    lines.extend(working_set(row).map(|text| vec![text.dim()]));
     lines.extend(cache(row, now).map(|cache| vec![cache.dim()]));
     let flags = [(row.autopilot, "↯ autopilot"), (row.hands_off, "⇥ hand-off armed")];
     let flags: Vec<Span> = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.fg(ACCENT)).collect();
@@ -65,6 +67,15 @@ fn offer(row: &Row) -> Span<'static> {
     }
 }
 
+fn working_set(row: &Row) -> Option<String> {
+    let detail = row.summary.detail.as_ref().filter(|detail| detail.working_set >= cells::SMALLEST_OFFER)?;
+    let size = format::tokens(detail.working_set);
+    Some(match detail.evictable {
+        0 => format!("e would take the ~{size} still in use"),
+        _ => format!("~{size} in use stays; a second e takes it"),
+    })
+}
+
 fn payback(row: &Row, now: Millis, with_cost: bool) -> String {
     let is_offered = row.unused_copy.is_none() && cells::worth_evicting(row).is_some();
     match row.payback(now).filter(|_| is_offered) {
@@ -78,7 +89,7 @@ fn payback(row: &Row, now: Millis, with_cost: bool) -> String {
 /// What matters less, a sentence each.
 pub fn notes(row: &Row) -> Vec<String> {
     let mut notes = Vec::new();
-    notes.extend(row.summary.detail.as_ref().and_then(|detail| describe_receipt(detail.last_receipt.as_ref()?)));
+    notes.extend(row.summary.detail.as_ref().and_then(receipt));
     if row.lacks_plugin {
         notes.push("Without the plugin, e only writes a copy. Press I to install it.".to_owned());
     }
@@ -86,4 +97,15 @@ pub fn notes(row: &Row) -> Vec<String> {
     let size = format::tokens(window.size);
     notes.push(format!("The window is {size} ({}); {}.", window.source.describe(), window.describe_limit()));
     notes
+}
+
+/// `Evicted 131k, measured. The model went back for something 2 times, at ~$0.04.`
+fn receipt(detail: &Detail) -> Option<String> {
+    let receipt = describe_receipt(detail.last_receipt.as_ref()?)?;
+    let (times, cost) = (format::count(detail.misses, "time"), format::dollars(detail.misses_usd));
+    Some(match detail.misses {
+        0 => format!("{receipt}."),
+        _ if detail.misses_usd == 0.0 => format!("{receipt}. The model went back for something {times}."),
+        _ => format!("{receipt}. The model went back for something {times}, at ~{cost}."),
+    })
 }

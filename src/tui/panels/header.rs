@@ -62,6 +62,8 @@ fn name(screen: &Screen, model: &Model) -> String {
         Screen::Memory(_) => "memory",
         Screen::Spending(_) => "spending",
         Screen::Drains(_) => "drains",
+        Screen::Advice(_) => "advice",
+        Screen::Confirm(_) => "the change",
         Screen::Search(_) => "search",
         Screen::Help(_) => "keys",
     }

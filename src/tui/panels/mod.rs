@@ -1,6 +1,8 @@
 //! One file for each panel. They read the model and never change it.
 
+mod advice;
 mod cells;
+mod confirm;
 mod drains;
 mod facts;
 mod footer;
@@ -60,6 +62,8 @@ fn body(canvas: &mut Canvas, area: Rect, model: &Model) {
         (Screen::Memory(screen), _) => memory::draw(canvas, area, screen),
         (Screen::Spending(screen), _) => spending::draw(canvas, area, screen, world),
         (Screen::Drains(screen), _) => drains::draw(canvas, area, screen),
+        (Screen::Advice(screen), _) => advice::draw(canvas, area, screen),
+        (Screen::Confirm(screen), _) => confirm::draw(canvas, area, screen),
         (Screen::Search(screen), _) => search::draw(canvas, area, screen),
         (Screen::Help(screen), _) => help::draw(canvas, area, screen),
     }

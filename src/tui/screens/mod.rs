@@ -1,5 +1,7 @@
 //! Each screen's state, and what its own keys do. `panels` draws them.
 
+mod advice;
+mod confirm;
 mod drains;
 mod help;
 mod item;
@@ -12,6 +14,8 @@ mod strategies;
 mod tabs;
 mod turn;
 
+pub use advice::{Advice, AdviceTab};
+pub use confirm::Confirm;
 pub use drains::Drains;
 pub use help::Help;
 pub use item::Item;
@@ -41,6 +45,8 @@ pub enum Screen {
     Memory(Memory),
     Spending(Spending),
     Drains(Drains),
+    Advice(Advice),
+    Confirm(Confirm),
     Search(Search),
     Help(Help),
 }
@@ -71,6 +77,8 @@ impl Screen {
             Self::Memory(_) => Scope::Memory,
             Self::Spending(_) => Scope::Spending,
             Self::Drains(_) => Scope::Drains,
+            Self::Advice(_) => Scope::Advice,
+            Self::Confirm(_) => Scope::Confirm,
             Self::Search(_) => Scope::Search,
             Self::Help(_) => Scope::Help,
         }
@@ -85,7 +93,12 @@ impl Screen {
             | Self::Item(Item { target, .. })
             | Self::Strategies(Strategies { target, .. })
             | Self::Memory(Memory { target, .. }) => Some(target.clone()),
-            Self::Spending(_) | Self::Drains(_) | Self::Search(_) | Self::Help(_) => None,
+            Self::Spending(_)
+            | Self::Drains(_)
+            | Self::Advice(_)
+            | Self::Confirm(_)
+            | Self::Search(_)
+            | Self::Help(_) => None,
         }
     }
 
@@ -98,7 +111,12 @@ impl Screen {
             Self::Memory(screen) => screen.sync(),
             Self::Spending(screen) => screen.sync(),
             Self::Drains(screen) => screen.sync(),
-            Self::Item(_) | Self::Strategies(_) | Self::Search(_) | Self::Help(_) => {}
+            Self::Item(_)
+            | Self::Strategies(_)
+            | Self::Advice(_)
+            | Self::Confirm(_)
+            | Self::Search(_)
+            | Self::Help(_) => {}
         }
     }
 
@@ -111,7 +129,8 @@ impl Screen {
             Self::Spending(screen) => Some(Query::Spending(screen.tabs.current())),
             Self::Drains(screen) => screen.query(),
             Self::Search(screen) => (!screen.is_answered()).then(|| screen.query()),
-            Self::Sessions(_) | Self::Session(_) | Self::Turn(_) | Self::Help(_) => None,
+            Self::Advice(screen) => screen.query(),
+            Self::Sessions(_) | Self::Session(_) | Self::Turn(_) | Self::Confirm(_) | Self::Help(_) => None,
         }
     }
 
@@ -122,6 +141,8 @@ impl Screen {
             (Self::Memory(screen), Fetched::Memory(layers)) => screen.layers = Some(layers),
             (Self::Spending(screen), Fetched::Spending(figures)) => screen.figures = Some(figures),
             (Self::Drains(screen), Fetched::Drains(drains)) => screen.accept(drains),
+            (Self::Advice(screen), Fetched::Review(review)) => screen.accept_review(review),
+            (Self::Advice(screen), Fetched::Savers(savers)) => screen.accept_savers(savers),
             (Self::Search(screen), Fetched::Hits(hits)) => screen.accept(hits),
             _ => {}
         }
@@ -137,7 +158,8 @@ impl Screen {
             Self::Spending(screen) => &mut screen.cursor.place,
             Self::Drains(screen) => &mut screen.cursor.place,
             Self::Search(screen) => &mut screen.place,
-            Self::Help(screen) => &mut screen.place,
+            Self::Advice(screen) => screen.place_mut(),
+            Self::Confirm(Confirm { place, .. }) | Self::Help(Help { place }) => place,
             Self::Item(_) => return None,
         })
     }
@@ -159,7 +181,8 @@ impl Screen {
             Self::Spending(screen) => &mut screen.tabs,
             Self::Drains(screen) => &mut screen.tabs,
             Self::Search(screen) => &mut screen.tabs,
-            Self::Sessions(_) | Self::Item(_) | Self::Strategies(_) | Self::Help(_) => return None,
+            Self::Advice(screen) => &mut screen.tabs,
+            Self::Sessions(_) | Self::Item(_) | Self::Strategies(_) | Self::Confirm(_) | Self::Help(_) => return None,
         })
     }
 
@@ -175,6 +198,8 @@ impl Screen {
             Self::Spending(screen) => screen.open(),
             Self::Drains(screen) => screen.open(),
             Self::Search(screen) => screen.obey(command),
+            Self::Advice(screen) => screen.open(),
+            Self::Confirm(screen) => Some(Step::Change(screen.change.clone())),
             Self::Help(_) => None,
         }
     }

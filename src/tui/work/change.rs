@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::tmux;
-use crate::actions::{self, Action, Outcome, autopilot, facts, handoff, live};
+use crate::actions::savers::{self, Saver};
+use crate::actions::{self, Action, Outcome, autopilot, eviction, facts, handoff, live};
 use crate::app::App;
 use crate::claude::install;
+use crate::claude::install::SkillHiding;
 use crate::format;
 use crate::memory::Author;
 use crate::model::{ContextId, ItemId};
@@ -20,6 +22,8 @@ pub enum Change {
         context: ContextId,
         action: Action,
     },
+    /// The default eviction, or straight after one, the working set too.
+    Evict(ContextId),
     Pin {
         session: String,
         items: Vec<ItemId>,
@@ -47,6 +51,12 @@ pub enum Change {
         id: i64,
         text: String,
     },
+    /// For all sessions.
+    Saver {
+        saver: Saver,
+        on: bool,
+    },
+    HideSkills(Vec<SkillHiding>),
     /// To the tmux pane of this client, whose session has this name.
     Jump {
         client: RunningClient,
@@ -66,7 +76,7 @@ pub enum Done {
 impl Change {
     pub fn while_running(&self) -> &'static str {
         match self {
-            Self::Rewrite { action: Action::Evict { .. } | Action::EvictItems(_), .. } => "Evicting…",
+            Self::Evict(_) | Self::Rewrite { action: Action::EvictItems(_), .. } => "Evicting…",
             Self::Rewrite { action: Action::Compact(_), .. } => "Compacting…",
             Self::Rewrite { .. } => "Putting back…",
             Self::Install(_) => "Installing…",
@@ -80,6 +90,10 @@ impl Change {
             Self::Rewrite { context, action } => {
                 return actions::run(app, &load(app, &context)?, &action).map(Done::Rewritten);
             }
+            Self::Evict(context) => {
+                let session = load(app, &context)?;
+                return actions::run(app, &session, &eviction::next(app, &session)?).map(Done::Rewritten);
+            }
             Self::Pin { session, items, on } => {
                 app.store.set_pinned(&session, &items, on)?;
                 format!("{} {}.", if on { "Pinned" } else { "Unpinned" }, format::count(items.len(), "item"))
@@ -92,6 +106,11 @@ impl Change {
             }
             Self::EditFact { id, text } => facts::edit(app, id, &text).map(|()| "Changed the fact.")?.into(),
             Self::DeleteFact { id, text } => facts::delete(app, id).map(|()| format!("Deleted the fact: {text}"))?,
+            Self::Saver { saver, on } => switch(app, saver, on)?,
+            Self::HideSkills(hidings) => {
+                hidings.iter().try_for_each(SkillHiding::apply)?;
+                "The skills are hidden from the model in new sessions.".to_owned()
+            }
             Self::Jump { client, name } => tmux::jump_to(&client).map(|()| format!("Went to {name}."))?,
             Self::Install(root) => return install(app, &root).map(Done::Explained),
         }))
@@ -124,6 +143,15 @@ fn toggle_autopilot(app: &App, id: &str) -> Result<String> {
         (true, false) => "Autopilot is on for this session. It acts once a client with the plugin runs it.",
     }
     .to_owned())
+}
+
+fn switch(app: &App, saver: Saver, on: bool) -> Result<String> {
+    saver.set(app, None, on)?;
+    if on {
+        savers::learn_if_stale(app)?;
+        live::nudge(app, None)?;
+    }
+    Ok(format!("Turned {} for all sessions: {}.", if on { "on" } else { "off" }, saver.title()))
 }
 
 fn toggle_handoff(app: &App, session: &Session) -> Result<String> {

@@ -5,6 +5,7 @@ mod document;
 mod layers;
 mod layout;
 mod query;
+mod review;
 mod tmux;
 
 pub use change::{Change, Done};
@@ -12,3 +13,4 @@ pub use document::{Document, Source};
 pub use layers::{Entry, Layers, Link};
 pub use layout::Syntax;
 pub use query::{Fetched, Figures, Preview, Query};
+pub use review::{Review, WeekRow};

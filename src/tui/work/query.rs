@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use anyhow::{Context, Result};
 
-use super::{Document, Layers, Source};
+use super::{Document, Layers, Review, Source};
+use crate::actions::savers::{self, SaverState};
 use crate::actions::{self, Action, spending};
 use crate::app::App;
 use crate::index::ingest::Progress;
@@ -25,6 +26,8 @@ pub enum Query {
     Memory(String),
     Spending(Grouping),
     Drains(Filter),
+    Review,
+    Savers,
     Search(String, search::Scope, Option<Genre>),
 }
 
@@ -34,6 +37,8 @@ pub enum Fetched {
     Memory(Layers),
     Spending(Box<Figures>),
     Drains(Drains),
+    Review(Box<Review>),
+    Savers(Vec<SaverState>),
     Hits(Vec<Hit>),
 }
 
@@ -72,6 +77,8 @@ impl Query {
             Self::Memory(_) => Fetched::Memory(Layers::of(app, session()?)?),
             Self::Spending(grouping) => Fetched::Spending(Box::new(figures(app, *grouping, now)?)),
             Self::Drains(filter) => Fetched::Drains(spending::drains(app, &spending::ledger(app)?, filter, progress)?),
+            Self::Review => Fetched::Review(Box::new(Review::of(app, now, progress)?)),
+            Self::Savers => Fetched::Savers(savers::states(app, None, progress)?),
             Self::Search(text, scope, genre) => {
                 // While the user types, the index stays as it is.
                 if text.is_empty() || !matches!(previous, Some(Self::Search(_, indexed, _)) if indexed == scope) {

@@ -1,6 +1,6 @@
 //! `inspect` against what the real client sent.
 
-mod server;
+pub mod server;
 
 use serde_json::json;
 

@@ -1,5 +1,6 @@
 //! Reports, drains, the simulation and the status line.
 
+mod advice;
 mod causes;
 mod machines;
 mod misses;

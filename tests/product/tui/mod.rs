@@ -13,7 +13,7 @@ use throughline_top::demo::Stage;
 use crate::headless::Headless;
 
 /// The keys that lead to each screen and tab.
-const SCREENS: [(&str, &str); 15] = [
+const SCREENS: [(&str, &str); 19] = [
     ("sessions", ""),
     ("session", "Enter"),
     ("findings", "Enter Tab"),
@@ -27,6 +27,10 @@ const SCREENS: [(&str, &str); 15] = [
     ("lines", "m Tab"),
     ("spending", "$"),
     ("drains", "D"),
+    ("advice", "A"),
+    ("confirm", "A Tab Enter"),
+    ("savers", "A Tab"),
+    ("week", "A Tab Tab"),
     ("search", "Enter / E C O N N"),
     ("help", "?"),
 ];
