@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::sent::{Atom, Sent, comparable, content_of};
-use super::side::Side;
+use super::side::{Side, rule_of};
 use crate::rig::content::list;
 
 /// How the lines of a reminder begin. The client decides by the conversation when to send one, and it is spent once read.
@@ -15,12 +15,12 @@ const REMINDERS: [&str; 4] =
 /// Each of these replaces the one before it.
 const FOLDER: &str = "- Primary working directory: ";
 
-static ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?:^|[ (])([0-9a-f]{12})\b").unwrap());
+static ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)(?:^|[ (])([0-9a-f]{12})\b").unwrap());
 static TURN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)(?:recall turn |^## Turn |^)(\d+)[.,\]]").unwrap());
 
 /// `is_whole` if no change stands, so that nothing may be missing.
 pub fn faults(twin: &Sent, ours: &Sent, side: &Side, is_whole: bool) -> BTreeSet<String> {
-    let (wanted, found) = (counts(twin), counts(ours));
+    let (wanted, found) = (counts(twin, side), counts(ours, side));
     let count = |counts: &HashMap<&Atom, usize>, atom: &Atom| counts.get(atom).copied().unwrap_or(0);
     let mut faults = BTreeSet::new();
     for atom in found.keys().filter(|atom| count(&found, atom) > count(&wanted, atom)) {
@@ -43,18 +43,36 @@ pub fn faults(twin: &Sent, ours: &Sent, side: &Side, is_whole: bool) -> BTreeSet
     if ![working_folder(twin), Some(&home)].contains(&working_folder(ours)) {
         faults.insert(format!("told of the folder {:?}, not {:?}", working_folder(ours), working_folder(twin)));
     }
+    let rule = Atom::Told(rule_of(&side.folder));
+    if twin.atoms.contains(&rule) && !ours.atoms.contains(&rule) {
+        faults.insert(format!("lost: {rule:?}"));
+    }
     let lost_tools = twin.tools.iter().filter(|tool| !ours.tools.contains(tool));
     faults.extend(lost_tools.map(|tool| format!("no longer offered: {tool}")));
     faults.extend(out_of_order(twin, ours).map(|atom| format!("out of order: {atom:?}")));
     faults
 }
 
-fn counts(sent: &Sent) -> HashMap<&Atom, usize> {
+fn counts<'a>(sent: &'a Sent, side: &Side) -> HashMap<&'a Atom, usize> {
     let mut counts = HashMap::new();
-    for atom in sent.atoms.iter().filter(|atom| !is_reminder(atom)) {
+    for atom in sent.atoms.iter().filter(|atom| !is_reminder(atom) && !(side.has_moved && is_about_project_rules(atom)))
+    {
         *counts.entry(atom).or_default() += 1;
     }
     counts
+}
+
+/// After `/cd`, the client puts the new project's rules in the place of the old one's whenever it next loads a session.
+fn is_about_project_rules(atom: &Atom) -> bool {
+    const SIGNS: [&str; 6] = [
+        "The rule of the project ",
+        "/project/CLAUDE.md",
+        "/other/CLAUDE.md",
+        "Instruction files were re-read",
+        "Codebase and user instructions",
+        "The session's working directory has changed",
+    ];
+    matches!(atom, Atom::Told(line) if SIGNS.iter().any(|sign| line.contains(sign)))
 }
 
 fn is_reminder(atom: &Atom) -> bool {

@@ -67,11 +67,12 @@ static OF_THE_PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
 
 static WRAPPER: LazyLock<Regex> = LazyLock::new(|| pattern(r"</?system-reminder>|</?throughline-kept[^\n]*>"));
 
-/// What differs between two runs of one script: ids, times, and the client's count of its images.
+/// What differs between two runs of one script: ids, times, the client's count of its images, and the tools that
+/// its summary saw.
 static BY_CHANCE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|toolu_\w+|\ba[0-9a-f]{16}\b|plans/[\w-]+\.md",
-        r"|<usage>.*</usage>|Image #\d+|SessionStart:\w+"
+        r"|<usage>.*</usage>|<tools-used-before-summary>.*|Image #\d+|SessionStart:\w+"
     ))
 });
 

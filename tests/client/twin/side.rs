@@ -1,7 +1,7 @@
 //! One of the two clients, in a world with rules, hooks, a command and a skill.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
@@ -23,8 +23,8 @@ pub fn world(route: Option<Route>) -> World {
     let mut world = World::new();
     world.set_env("ENABLE_TOOL_SEARCH", "true");
     world.set_env("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1");
-    world.write("CLAUDE.md", "The rule of the first project.");
-    world.write(other_project(&world).join("CLAUDE.md"), "The rule of the other project.");
+    world.write("CLAUDE.md", rule_of(&world.project));
+    world.write(other_project(&world).join("CLAUDE.md"), rule_of(&other_project(&world)));
     world.trust(&other_project(&world));
     world.write(world.config.join("commands/ship.md"), "---\ndescription: Ships\n---\nShip $ARGUMENTS with care.");
     let skill = "---\nname: tidy\ndescription: Tidies\n---\nTidy $ARGUMENTS until nothing is left.";
@@ -40,6 +40,10 @@ pub fn world(route: Option<Route>) -> World {
 
 pub fn other_project(world: &World) -> PathBuf {
     world.project.with_file_name("other")
+}
+
+pub fn rule_of(project: &Path) -> String {
+    format!("The rule of the project {}.", project.file_name().unwrap().display())
 }
 
 /// The hook for prompts says something new each time, so that no copy of its output passes for another.
@@ -60,13 +64,20 @@ pub struct Side<'world> {
     pub client: Client<'world>,
     /// Where `/cd` has led.
     pub folder: PathBuf,
+    pub has_moved: bool,
     /// By id. What an id stands for never changes.
     recalled: Mutex<HashMap<String, String>>,
 }
 
 impl<'world> Side<'world> {
     pub fn start(world: &'world World) -> Self {
-        Self { world, client: world.client(&[]), folder: world.project.clone(), recalled: Mutex::default() }
+        Self {
+            world,
+            client: world.client(&[]),
+            folder: world.project.clone(),
+            has_moved: false,
+            recalled: Mutex::default(),
+        }
     }
 
     /// Leaves the client, and starts another with the same session.

@@ -173,6 +173,7 @@ impl Side<'_> {
     fn change_folder(&mut self) {
         let is_home = self.folder == self.world.project;
         self.folder = if is_home { other_project(self.world) } else { self.world.project.clone() };
+        self.has_moved = true;
         self.client.change_folder(&self.folder);
     }
 
