@@ -48,7 +48,8 @@ impl Conversation {
         self.builder.boundaries += 1;
         // With no turn before it, as in a fork whose origin is gone, what follows is all that there is of them.
         let has_past = self.turn_count() > 0;
-        (self.builder.replay_until, self.builder.replay_turn) = (has_past.then_some(self.builder.time), 0);
+        self.builder.replay_until = has_past.then_some(self.builder.time);
+        self.builder.replayed_prompt = None;
         self.mark(MarkKind::Rewrite);
     }
 
@@ -83,12 +84,13 @@ impl Conversation {
         if item.block.kind.opens_turn() {
             let with = |id| builder.prompts.get(&id).map_or(&[][..], Vec::as_slice);
             let same_text = with(item.content);
-            let next = same_text.partition_point(|prompt| self.items[*prompt].turn <= builder.replay_turn);
-            if let Some(original) = with(item.id).first().or(same_text.get(next)).map(|index| &self.items[*index]) {
-                (item.id, item.time, builder.replay_turn) = (original.id, original.time, original.turn);
+            let next = same_text.partition_point(|prompt| Some(*prompt) <= builder.replayed_prompt);
+            if let Some(&index) = with(item.id).first().or(same_text.get(next)) {
+                (item.id, item.time) = (self.items[index].id, self.items[index].time);
+                builder.replayed_prompt = Some(index);
             }
         }
-        item.turn = builder.replay_turn;
+        item.turn = builder.replayed_prompt.map_or(0, |prompt| self.items[prompt].turn);
         if let Some(earlier) = builder.earlier.get(&item.content) {
             item.known_size = Some(earlier.tokens);
             item.time = item.time.min(self.items[earlier.item].time);

@@ -32,7 +32,8 @@ pub(super) struct Builder {
     pub after_boundary: Tip,
     /// Rows up to this time are written again by the last boundary, not said anew.
     pub replay_until: Option<Millis>,
-    pub replay_turn: u32,
+    /// The original of the newest prompt among those rows.
+    pub replayed_prompt: Option<usize>,
     pub preserved: Option<Preserved>,
     /// The first item of a turn that has no answer yet, and its newest prompt.
     pub waiting: Option<(usize, usize)>,
@@ -226,9 +227,11 @@ impl Conversation {
         }
         let turn = self.turn_count() + u32::from(self.builder.waiting.is_some() || self.turns.is_empty());
         let is_summary = kind == Kind::Summary && row.role == Role::User;
+        // A row that was written again names no request, and is taken for the newest model's.
+        let request = produced_by.map(|request| &self.requests[request]).or(self.requests.last());
         let is_progress_note = kind == Kind::Thinking
             && !block.text().trim().is_empty()
-            && produced_by.is_some_and(|request| writes_progress_notes(&self.requests[request].response.model));
+            && request.is_none_or(|request| writes_progress_notes(&request.response.model));
         let mut item = Item {
             is_progress_note,
             row: Some(row),

@@ -57,9 +57,13 @@ pub fn uncompact(conversation: &Conversation, snapshot: &[Saved], time: Millis) 
             is_placed[index] = true;
             edit.keep(&messages[index]);
         } else if place < end && saved.block.kind != Kind::Thinking && !is_blank {
-            edit.plan.tokens_after += saved.tokens;
-            edit.plan.returning.push(saved.clone());
-            edit.plan.pieces.push(originals.piece(saved));
+            let piece = originals.piece(saved);
+            // The client has said its listings again by itself, or is about to.
+            if piece.row.as_ref().is_none_or(|row| !row.restated) {
+                edit.plan.tokens_after += saved.tokens;
+                edit.plan.returning.push(saved.clone());
+                edit.plan.pieces.push(piece);
+            }
         }
     }
     join_responses(&mut edit.plan.pieces);

@@ -1,7 +1,7 @@
 // Does what the binary says about the requests that wait: at once between turns, or else before a loop's next request.
 
 import type { Client } from "claude-code";
-import { bridge, causeOf, inBackground, reportFault, say } from "./bridge.ts";
+import { bridge, causeOf, inBackground, reportFault, say, TRANSCRIPT_LAG_MS } from "./bridge.ts";
 import { endRewrite, heldRows, MARK, settle } from "./compaction.ts";
 import { lever } from "./lever.ts";
 import type { Rewrite, Via } from "./protocol.ts";
@@ -60,6 +60,8 @@ async function compact(client: Client, via: Via): Promise<Rewrite | undefined> {
   await client.command
     .run({ command: "compact", args: MARK })
     .catch((error: unknown) => client.ui.debug(causeOf(error)));
+  // The command's own rows come a moment after its end, and must not pass for something that the user sent.
+  if (attempt.rewrite?.kind === "resume") await client.clock.sleep(TRANSCRIPT_LAG_MS);
   await conclude(client, loop);
   if (attempt.answer && !attempt.rewrite) throw new Error((await attempt.answer).skip);
   return attempt.rewrite;

@@ -23,7 +23,11 @@ pub fn faults(twin: &Sent, ours: &Sent, side: &Side, is_whole: bool) -> BTreeSet
     let (wanted, found) = (counts(twin, side), counts(ours, side));
     let count = |counts: &HashMap<&Atom, usize>, atom: &Atom| counts.get(atom).copied().unwrap_or(0);
     let mut faults = BTreeSet::new();
-    for atom in found.keys().filter(|atom| count(&found, atom) > count(&wanted, atom)) {
+    // A change in place can keep the start hook's output only as text. The client then does not know it again when
+    // the user resumes, and adds what the hook says.
+    let excused =
+        |atom: &Atom| if ours.has_rebuilt_start && atom.content().contains("The start hook") { side.loads } else { 0 };
+    for atom in found.keys().filter(|atom| count(&found, atom) > count(&wanted, atom) + excused(atom)) {
         faults.insert(format!("sent {} times, not {}: {atom:?}", count(&found, atom), count(&wanted, atom)));
     }
 

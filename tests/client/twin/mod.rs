@@ -60,8 +60,13 @@ fn play(route: Route, seed: u64) {
             }
         };
         let meanwhile = |side: &Side| change.into_iter().for_each(|change| changes.make(change, side));
-        let requests = both(|| twin.play(&action, number, |_| {}), || ours.play(&action, number, meanwhile));
+        let mut requests = both(|| twin.play(&action, number, |_| {}), || ours.play(&action, number, meanwhile));
         changes.follow(&action, &ours);
+        // The client says its listings again only with a prompt or a result, and a report is neither.
+        if matches!(action, Move::Subagent { .. }) && matches!(change, Some(Change::Compact | Change::Undo)) {
+            let ask = |side: &mut Side| side.play(&Move::Ask, number + steps, |_| {});
+            requests = both(|| ask(&mut twin), || ask(&mut ours));
+        }
         if let (Some(untouched), Some(changed)) = requests {
             let faults = compare::faults(&twin.sent(&untouched), &ours.sent(&changed), &ours, changes.is_whole);
             report(faults.into_iter().chain(compare::lost_pins(&ours.sent(&changed), &ours, &changes.pinned)));

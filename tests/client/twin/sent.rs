@@ -43,6 +43,7 @@ pub struct Sent {
     /// Our own notes and stubs.
     pub notes: Vec<String>,
     pub tools: Vec<String>,
+    pub has_rebuilt_start: bool,
 }
 
 fn pattern(text: &str) -> Regex {
@@ -65,21 +66,23 @@ static OF_THE_PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-static WRAPPER: LazyLock<Regex> = LazyLock::new(|| pattern(r"</?system-reminder>|</?throughline-kept[^\n]*>"));
+/// Tags, and the list of the tools that a summary saw, which an eviction shortens.
+static WRAPPER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"<tools-used-before-summary>.*|</?system-reminder>|</?throughline-kept[^\n]*>"));
 
-/// What differs between two runs of one script: ids, times, the client's count of its images, and the tools that
-/// its summary saw.
+/// What differs between two runs of one script: ids, times, and the client's count of its images.
 static BY_CHANCE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|toolu_\w+|\ba[0-9a-f]{16}\b|plans/[\w-]+\.md",
-        r"|<usage>.*</usage>|<tools-used-before-summary>.*|Image #\d+|SessionStart:\w+"
+        r"|<usage>.*</usage>|Image #\d+|SessionStart:\w+"
     ))
 });
 
 impl Sent {
     pub fn of(request: &Request, world: &World) -> Self {
         let tools = list(&request.body["tools"]).iter().map(|tool| field(tool, "name").to_owned());
-        let mut sent = Self { tools: tools.collect(), ..Self::default() };
+        let has_rebuilt_start = request.contains("<throughline-kept kind=\"hook\" label=\"SessionStart");
+        let mut sent = Self { tools: tools.collect(), has_rebuilt_start, ..Self::default() };
         for message in list(&request.body["messages"]) {
             let line = if message["role"] == "assistant" { Atom::Said } else { Atom::Told };
             for run in blocks(&message["content"]).chunk_by(|a, b| a["type"] == "text" && b["type"] == "text") {

@@ -65,6 +65,8 @@ pub struct Side<'world> {
     /// Where `/cd` has led.
     pub folder: PathBuf,
     pub has_moved: bool,
+    /// How often the user has resumed or forked the session.
+    pub loads: usize,
     /// By id. What an id stands for never changes.
     recalled: Mutex<HashMap<String, String>>,
 }
@@ -76,6 +78,7 @@ impl<'world> Side<'world> {
             client: world.client(&[]),
             folder: world.project.clone(),
             has_moved: false,
+            loads: 0,
             recalled: Mutex::default(),
         }
     }

@@ -16,6 +16,7 @@ impl Side<'_> {
     /// Returns the last request, if the move makes any. A move that waits for a command calls `meanwhile`.
     pub fn play(&mut self, action: &Move, number: usize, meanwhile: impl FnOnce(&Self)) -> Option<Arc<Request>> {
         let name = format!("Step-{number}");
+        self.loads += usize::from(matches!(action, Move::Resume | Move::Fork | Move::Branch));
         match action {
             Move::Rewind(target) => self.client.rewind_to(&format!("Step-{target} please")),
             Move::ChangeFolder => self.change_folder(),
