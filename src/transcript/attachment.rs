@@ -160,6 +160,9 @@ fn likely_text(name: &str, attachment: &Value) -> String {
         "deferred_tools_delta" | "agent_listing_delta" => field("addedLines"),
         "mcp_instructions_delta" => field("addedBlocks"),
         "edited_text_file" => format!("{} was modified:\n{}", field("filename"), field("snippet")),
+        "file" if attachment["content"]["file"]["base64"].is_string() => {
+            format!("Called the Read tool with the following input: {}", json!({"file_path": field("filename")}))
+        }
         "file" => format!("{}:\n{}", field("filename"), rendered_text(&attachment["content"]["file"])),
         "diagnostics" => attachment["files"].to_string(),
         "task_reminder" | "todo_reminder" => format!("Open tasks: {}", attachment["content"]),

@@ -66,9 +66,11 @@ static OF_THE_PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Tags, and the list of the tools that a summary saw, which an eviction shortens.
-static WRAPPER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"<tools-used-before-summary>.*|</?system-reminder>|</?throughline-kept[^\n]*>"));
+/// Tags, the reply that the client makes up when it loads a session which ends in a command, and its list of the
+/// tools whose calls it no longer has.
+static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"No response requested\.|<tools-used-before-summary>.*|</?system-reminder>|</?throughline-kept[^\n]*>")
+});
 
 /// What differs between two runs of one script: ids, times, and the client's count of its images.
 static BY_CHANCE: LazyLock<Regex> = LazyLock::new(|| {

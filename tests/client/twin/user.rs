@@ -39,13 +39,13 @@ impl Side<'_> {
                 self.turn(&format!(" {name} shows this"), name, [])
             }
             Move::MentionFile => {
-                self.text_file(&format!("{name}/notes.txt"));
+                let file = self.text_file(&format!("{name}/notes.txt"));
                 self.world.write(self.folder.join(name).join("CLAUDE.md"), format!("The rule of {name}."));
-                self.turn(&format!("{name} is about @{name}/notes.txt here"), name, [])
+                self.turn(&format!("{name} is about @{} here", file.display()), name, [])
             }
             Move::MentionImage => {
-                self.image_file(&format!("{name}.png"));
-                self.turn(&format!("{name} is about @{name}.png here"), name, [])
+                let file = self.image_file(&format!("{name}.png"));
+                self.turn(&format!("{name} is about @{} here", file.display()), name, [])
             }
             Move::Command => self.turn(&format!("/ship {name}"), name, []),
             Move::Shell => self.shell(name),
