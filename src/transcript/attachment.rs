@@ -150,7 +150,11 @@ fn likely_text(name: &str, attachment: &Value) -> String {
     let field = |key: &str| rendered_text(&attachment[key]);
     let text = match name {
         "queued_command" if attachment["commandMode"] == "task-notification" => field("prompt"),
-        "queued_command" => format!("The user sent a new message while you were working:\n{}", field("prompt")),
+        "queued_command" => {
+            let paths = attachment["inlinedImagePaths"].as_array().into_iter().flatten();
+            let saved: String = paths.map(|path| format!("\nThe attached image is also saved at {path}.")).collect();
+            format!("The user sent a new message while you were working:\n{}{saved}", field("prompt"))
+        }
         "nested_memory" => format!("Contents of {}:\n\n{}", field("path"), field("content")),
         "skill_listing" | "hook_additional_context" => field("content"),
         "hook_success" if matches!(attachment["hookEvent"].as_str(), Some("SessionStart" | "UserPromptSubmit")) => {

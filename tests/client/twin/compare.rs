@@ -59,8 +59,8 @@ pub fn faults(twin: &Sent, ours: &Sent, side: &Side, is_whole: bool) -> BTreeSet
 
 fn counts<'a>(sent: &'a Sent, side: &Side) -> HashMap<&'a Atom, usize> {
     let mut counts = HashMap::new();
-    for atom in sent.atoms.iter().filter(|atom| !is_reminder(atom) && !(side.has_moved && is_about_project_rules(atom)))
-    {
+    let is_exempt = |atom: &Atom| is_reminder(atom) || (side.has_moved && is_about_project_rules(atom));
+    for atom in sent.atoms.iter().filter(|atom| !is_exempt(atom)) {
         *counts.entry(atom).or_default() += 1;
     }
     counts

@@ -66,10 +66,17 @@ static OF_THE_PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Tags, the reply that the client makes up when it loads a session which ends in a command, and its list of the
-/// tools whose calls it no longer has.
+/// The client's framing, which holds nothing of the conversation.
 static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"No response requested\.|<tools-used-before-summary>.*|</?system-reminder>|</?throughline-kept[^\n]*>")
+    pattern(concat!(
+        r"</?system-reminder>|</?throughline-kept[^\n]*>",
+        // The reply that it makes up when it loads a session which ends in a command.
+        r"|No response requested\.",
+        // Its list of the tools whose calls it no longer has.
+        r"|<tools-used-before-summary>.*",
+        // How it explains a message typed in mid-turn, which it does not record where that has an image.
+        r"|This is how Claude Code surfaces.*|Use this file path only.*",
+    ))
 });
 
 /// What differs between two runs of one script: ids, times, and the client's count of its images.
