@@ -110,7 +110,7 @@ fn heirs(app: &App, sessions: &BTreeSet<String>, before: Millis) -> Result<BTree
     Ok(heirs)
 }
 
-/// The mod's answers list what a rewrite moved, by file name and command.
+/// The plugin's answers list what a rewrite moved, by file name and command.
 fn remove_answers(mailbox: &Mailbox, sessions: &HashSet<&str>) -> Result<()> {
     for path in mailbox.folder.read_dir().into_iter().flatten().flatten().map(|file| file.path()) {
         let text = fs::read(&path).unwrap_or_default();

@@ -18,18 +18,18 @@ pub enum Obstacle {
 
 /// When a row that the plan leaves as it is may stay the client's own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Keeping {
+pub enum Reuse {
     Always,
     /// Responses and results are built anew where they can be, for a client that resumes badly after kept ones.
     IfUnbuildable,
 }
 
-pub fn rows(pieces: &[Piece], held: &Held, keeping: Keeping) -> Result<Vec<NewRow>, Obstacle> {
+pub fn rows(pieces: &[Piece], held: &Held, reuse: Reuse) -> Result<Vec<NewRow>, Obstacle> {
     let is_dropped = |run: &&[Piece]| handle_of(run).is_some_and(|handle| held.has_dropped(handle));
     let runs: Vec<&[Piece]> = Piece::rows(pieces).filter(|run| !is_dropped(run)).collect();
     let intact: HashSet<&str> =
         runs.iter().filter(|run| Piece::is_intact(run)).filter_map(|run| handle_of(run)).collect();
-    let kept = kept(&runs, held, &intact, keeping);
+    let kept = kept(&runs, held, &intact, reuse);
     let mut builder = Builder { answered: ids(pieces, Kind::ToolResult).collect(), ..Builder::default() };
     let mut bound = HashSet::new();
     for run in runs {
@@ -54,7 +54,7 @@ pub fn rows(pieces: &[Piece], held: &Held, keeping: Keeping) -> Result<Vec<NewRo
 }
 
 /// The handles of the rows that stay whole.
-fn kept<'a>(runs: &[&'a [Piece]], held: &Held, intact: &HashSet<&str>, keeping: Keeping) -> HashSet<&'a str> {
+fn kept<'a>(runs: &[&'a [Piece]], held: &Held, intact: &HashSet<&str>, reuse: Reuse) -> HashSet<&'a str> {
     let is_unbuildable = |run: &[Piece]| run.iter().any(|piece| !can_build(&piece.block));
     let unbuildable = runs.iter().filter(|run| is_unbuildable(run)).filter_map(|run| handle_of(run));
     let needed: HashSet<&str> = unbuildable.flat_map(|handle| held.bound_to(handle)).collect();
@@ -62,7 +62,7 @@ fn kept<'a>(runs: &[&'a [Piece]], held: &Held, intact: &HashSet<&str>, keeping: 
         // A rebuilt prompt would no longer count as typed.
         let must_stay = needed.contains(handle) || run.iter().any(|piece| piece.block.kind.opens_turn());
         let is_exchange = run.iter().any(|piece| piece.block.kind.is_assistants() || piece.block.kind.is_tool_io());
-        let may_stay = keeping == Keeping::Always || !is_exchange;
+        let may_stay = reuse == Reuse::Always || !is_exchange;
         intact.contains(handle) && (must_stay || (may_stay && host.riders.iter().all(|rider| is_wanted(rider, intact))))
     };
     let stays = |run: &[Piece]| {

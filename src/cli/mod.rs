@@ -49,7 +49,7 @@ const EXAMPLES: &str = "\
 Examples:
   throughline-top                  Watch every session; press ? for the keys
   throughline-top --demo           Try it on generated sessions
-  throughline-top install          Let e and c shrink a running session in place
+  throughline-top install          Let e and c shrink a running session
   throughline-top evict 3ee1       Evict the session whose id starts with 3ee1
   throughline-top advise           See what you should change, and what it would save";
 

@@ -8,7 +8,7 @@ use super::{Global, output};
 use crate::context::Level;
 use crate::format;
 use crate::model::clock;
-use crate::serve::statusline::{self, Status};
+use crate::serve::statusline::{self, StatusLine};
 use crate::tui::Palette;
 
 const CELLS: u64 = 10;
@@ -22,7 +22,7 @@ impl Args {
     pub fn run(self, global: &Global) -> Result<()> {
         let input = serde_json::from_reader(std::io::stdin().lock())
             .context("cannot read Claude Code's status from standard input")?;
-        let Status { context, cache, quota } = statusline::read(&global.app()?, &input)?;
+        let StatusLine { context, cache, quota } = statusline::read(&global.app()?, &input)?;
         let mut parts = Vec::new();
         if let Some((size, window)) = context {
             let (tokens, mark) = (size.count(), if size.is_measured() { "" } else { "~" });

@@ -14,7 +14,7 @@ use crate::session::{Clients, Session, Summary};
 use crate::spend::{CacheClock, Limit, Reading};
 use crate::transcript::{TranscriptFile, is_safe_id};
 
-pub struct Status {
+pub struct StatusLine {
     /// None before the session's first prompt.
     pub context: Option<(Tokens, Window)>,
     pub cache: Option<CacheClock>,
@@ -23,7 +23,7 @@ pub struct Status {
 
 /// Keeps the window and the quota in `input`. It reads only the new bytes of the one transcript, unless
 /// those cannot tell the size of the context.
-pub fn read(app: &App, input: &Value) -> Result<Status> {
+pub fn read(app: &App, input: &Value) -> Result<StatusLine> {
     let session =
         input["session_id"].as_str().filter(|id| is_safe_id(id)).context("the status names no valid session")?;
     let path = input["transcript_path"].as_str().and_then(|path| real_path(Path::new(path)).ok()).unwrap_or_default();
@@ -52,7 +52,7 @@ pub fn read(app: &App, input: &Value) -> Result<Status> {
     if let Err(error) = reported::record(app, root, session, figures) {
         tracing::debug!(%error, "the status line's figures were not kept");
     }
-    let mut status = Status { context: None, cache: None, quota: reported::quota(app, root)? };
+    let mut status = StatusLine { context: None, cache: None, quota: reported::quota(app, root)? };
     let Some(file) = &file else { return Ok(status) };
     let known = || Ok(app.store.file(&file.path)?.map(|(indexed, _)| indexed));
     if let Some(indexed) = ingest::refresh_file(app, file).or_else(|_| -> Result<_> { known() })? {

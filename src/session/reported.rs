@@ -1,4 +1,4 @@
-//! What the client itself reports, through the mod or the status line.
+//! What the client itself reports, through the plugin or the status line.
 
 use std::path::{Path, PathBuf};
 
@@ -30,7 +30,7 @@ impl Figures {
         self.model.as_deref().is_none_or(|own| model.is_empty() || ModelName::short(own) == ModelName::short(model))
     }
 
-    /// The mod and the status line each know a part, so what one leaves out stays while it still holds.
+    /// The plugin and the status line each know a part, so what one leaves out stays while it still holds.
     fn over(self, known: Self) -> Self {
         let same_model = self.model.as_deref().is_none_or(|model| known.is_for(model));
         let same_window = same_model && self.window.is_none_or(|window| known.window == Some(window));

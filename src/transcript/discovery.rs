@@ -145,7 +145,7 @@ pub fn writes_summary(agent: &str) -> bool {
     agent.starts_with("agent-acompact")
 }
 
-/// Whether an id from a transcript, a hook or the mod may become part of a path or a command.
+/// Whether an id from a transcript, a hook or the plugin may become part of a path or a command.
 pub fn is_safe_id(id: &str) -> bool {
     (1..=128).contains(&id.len())
         && !id.starts_with('-')

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::in_place::{Fitted, keeping};
+use super::in_place::{Fitted, reuse};
 use super::request::{Answer, Request, Work};
 use super::seen::Seen;
 use super::settle::Change;
@@ -11,7 +11,7 @@ use super::{Client, Ticket, mailbox, mend};
 use crate::actions::{Action, Outcome, autopilot, copy, prepare};
 use crate::claude::outline::{NewRow, Outline};
 use crate::claude::refusal::Refusal;
-use crate::claude::rows::{Keeping, can_build};
+use crate::claude::rows::{Reuse, can_build};
 use crate::memory::Plan;
 use crate::model::ContextId;
 use crate::session::Session;
@@ -135,7 +135,7 @@ fn apply(client: &Client, request: &Request, seen: Seen, via: Via) -> Result<Rew
         (Via::Command | Via::Lever, Ok(held)) => held,
     };
 
-    let resumes_badly = keeping(client) == Keeping::IfUnbuildable
+    let resumes_badly = reuse(client) == Reuse::IfUnbuildable
         && plan.pieces.iter().any(|piece| !piece.block.kind.is_users() && !can_build(&piece.block));
     let fitted = match &request.work {
         _ if resumes_badly && via == Via::Command => None,

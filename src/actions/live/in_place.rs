@@ -12,7 +12,7 @@ use crate::claude::extent::{Expected, Extent};
 use crate::claude::held::{Held, handle_of};
 use crate::claude::install::ClientVersion;
 use crate::claude::outline::NewRow;
-use crate::claude::rows::{Keeping, Obstacle, rows};
+use crate::claude::rows::{Reuse, Obstacle, rows};
 use crate::memory::Plan;
 use crate::model::ItemId;
 use crate::session::Session;
@@ -56,7 +56,7 @@ impl Fitted {
     }
 
     fn new(client: &Client, plan: Plan, held: &Held) -> Result<Self, Obstacle> {
-        let rows = rows(&plan.pieces, held, keeping(client))?;
+        let rows = rows(&plan.pieces, held, reuse(client))?;
         let fits = serde_json::to_vec(&rows).is_ok_and(|json| json.len() <= MOST_ROW_BYTES);
         if fits { Ok(Self { plan, rows }) } else { Err(Obstacle::Unbuildable) }
     }
@@ -82,9 +82,9 @@ impl Fitted {
     }
 }
 
-pub fn keeping(client: &Client) -> Keeping {
+pub fn reuse(client: &Client) -> Reuse {
     let version = ClientVersion::parse(&client.presence.version);
-    if version.is_some_and(ClientVersion::resumes_kept_rows) { Keeping::Always } else { Keeping::IfUnbuildable }
+    if version.is_some_and(ClientVersion::resumes_kept_rows) { Reuse::Always } else { Reuse::IfUnbuildable }
 }
 
 fn items_in(session: &Session, handles: &HashSet<String>) -> HashSet<ItemId> {

@@ -16,8 +16,8 @@ macro_rules! embedded {
 }
 
 const MANIFEST: [(&str, &str); 1] = embedded![".claude-plugin/plugin.json"];
-/// What names a file comes after it, so that a client never loads half a mod.
-const MOD: [(&str, &str); 15] = embedded![
+/// What names a file comes after it, so that a client never loads half a plugin.
+const CODE: [(&str, &str); 15] = embedded![
     "hooks/protocol.ts",
     "hooks/state.ts",
     "hooks/lever.ts",
@@ -91,7 +91,7 @@ fn contents(record: &Record) -> Vec<(&'static str, String)> {
         Integration::Mod => {
             let mailbox = Mailbox::in_data_dir(&invocation.data_dir).folder;
             let installed = json!({"bridge": invocation.words("bridge"), "mailbox": mailbox.to_string_lossy()});
-            (("hooks/installed.ts", format!("export const installed = {installed:#};\n")), &MOD[..])
+            (("hooks/installed.ts", format!("export const installed = {installed:#};\n")), &CODE[..])
         }
         Integration::Hooks => {
             let words = invocation.words("mcp");

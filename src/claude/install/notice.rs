@@ -9,7 +9,7 @@ impl Installed {
         let (plugin, first) = (self.plugin.display(), ClientVersion::FIRST_WITH_MODS);
         let mut lines = vec![match self.integration {
             Integration::Mod => {
-                format!("Installed the mod in {plugin}: e and c now shrink a running session in place.")
+                format!("Installed the plugin in {plugin}: e and c now shrink a running session, as do /evict and /slim inside it.")
             }
             Integration::Hooks => {
                 format!("Installed settings hooks, and the memory tools in {plugin}: e and c write a copy to resume.")
@@ -21,7 +21,7 @@ impl Installed {
             }
             Some(version) if !version.has_mods() => {
                 lines.push(format!(
-                    "Claude Code {version} has no mods. From {first} on, install again to shrink sessions in place."
+                    "Claude Code {version} is too old to be changed while it runs. From {first} on, install again."
                 ));
             }
             _ => {}

@@ -63,12 +63,12 @@ impl Scene {
         piece.changed = true;
     }
 
-    fn rows(&self, keeping: Keeping) -> Result<Vec<NewRow>, Obstacle> {
-        rows(&self.pieces, &Held::check(&self.conversation, &self.outlines).unwrap(), keeping)
+    fn rows(&self, reuse: Reuse) -> Result<Vec<NewRow>, Obstacle> {
+        rows(&self.pieces, &Held::check(&self.conversation, &self.outlines).unwrap(), reuse)
     }
 
     /// `kept`, or the text of a built row.
-    fn shape(&self, keeping: Keeping) -> Vec<String> {
+    fn shape(&self, reuse: Reuse) -> Vec<String> {
         let describe = |row: NewRow| match row {
             NewRow::Kept(_) => "kept".to_owned(),
             NewRow::Built(row) => {
@@ -76,11 +76,11 @@ impl Scene {
                 calls.chain(row.tool_results.iter().map(|result| result.text.as_str())).chain([&*row.text]).collect()
             }
         };
-        self.rows(keeping).unwrap().into_iter().map(describe).collect()
+        self.rows(reuse).unwrap().into_iter().map(describe).collect()
     }
 
     fn bound(&self) -> HashSet<String> {
-        match self.rows(Keeping::Always) {
+        match self.rows(Reuse::Always) {
             Err(Obstacle::Bound(handles)) => handles,
             other => panic!("nothing is bound: {other:?}"),
         }
@@ -95,15 +95,15 @@ fn one_call(script: &mut Script) -> &mut Script {
 fn only_what_changes_is_built_unless_the_client_resumes_badly_after_kept_rows() {
     let mut scene = Scene::new(one_call(&mut script()).reply("seen"));
     scene.replace("bulk", Content::text("stub"));
-    assert_eq!(scene.shape(Keeping::Always), ["kept", "kept", "stub", "kept"]);
-    assert_eq!(scene.shape(Keeping::IfUnbuildable), ["kept", "Read", "stub", "seen"]);
+    assert_eq!(scene.shape(Reuse::Always), ["kept", "kept", "stub", "kept"]);
+    assert_eq!(scene.shape(Reuse::IfUnbuildable), ["kept", "Read", "stub", "seen"]);
 }
 
 #[test]
 fn what_rode_on_a_rebuilt_row_is_carried_in_it_once() {
     let mut scene = Scene::new(one_call(&mut script()).interject("also this").reply("seen"));
     scene.replace("bulk", Content::text("stub"));
-    let shape = scene.shape(Keeping::Always);
+    let shape = scene.shape(Reuse::Always);
     assert!(shape[2].starts_with("stub<throughline-kept") && shape.concat().matches("\nalso this\n").count() == 1);
 }
 
@@ -112,7 +112,7 @@ fn what_comes_before_the_first_prompt_rides_on_it() {
     let mut script = script();
     script.attach(json!({"type": "hook_success", "hookName": "SessionStart"}), "started");
     let scene = Scene::new(one_call(&mut script).reply("seen"));
-    assert_eq!(scene.shape(Keeping::Always), ["kept"; 4]);
+    assert_eq!(scene.shape(Reuse::Always), ["kept"; 4]);
 }
 
 #[test]
@@ -121,14 +121,14 @@ fn a_response_whose_calls_are_partly_rebuilt_is_rebuilt_whole() {
         [("Read", json!({"file_path": "a"}), "first".into()), ("Grep", json!({"pattern": "b"}), "second".into())];
     let mut scene = Scene::new(script().prompt("look").calls(0, &calls).reply("seen"));
     scene.replace("pattern", Content::text("{}"));
-    assert_eq!(scene.shape(Keeping::Always), ["kept", "ReadGrep", "kept", "kept", "kept"]);
+    assert_eq!(scene.shape(Reuse::Always), ["kept", "ReadGrep", "kept", "kept", "kept"]);
 }
 
 #[test]
 fn an_image_typed_in_mid_turn_binds_the_result_that_it_rides_on() {
     let typed = json!({"type": "queued_command", "commandMode": "prompt", "prompt": [{"type": "text", "text": "see"}, image()]});
     let mut scene = Scene::new(one_call(&mut script()).attach(typed, "see").reply("seen"));
-    assert_eq!(scene.shape(Keeping::IfUnbuildable)[2], "kept");
+    assert_eq!(scene.shape(Reuse::IfUnbuildable)[2], "kept");
     let result = scene.handle("bulk");
     scene.replace("bulk", Content::text("stub"));
     assert!(scene.bound().contains(&result));
@@ -146,7 +146,7 @@ fn a_server_tool_binds_the_calls_of_its_response() {
     }
     let result = json!([{"type": "tool_result", "tool_use_id": "toolu_1", "content": "written"}]);
     let mut scene = Scene::new(script.record(json!({"type": "user", "message": {"content": result}})).reply("seen"));
-    assert_eq!(scene.shape(Keeping::IfUnbuildable), ["kept", "kept", "kept", "written", "seen"]);
+    assert_eq!(scene.shape(Reuse::IfUnbuildable), ["kept", "kept", "kept", "written", "seen"]);
     let call = scene.handle("bulk");
     scene.replace("bulk", Content::text("{}"));
     assert!(scene.bound().contains(&call));
@@ -165,7 +165,7 @@ fn hook_output_cannot_leave_the_prompt_that_it_rides_on() {
 fn an_image_cannot_be_put_back() {
     let mut scene = Scene::new(one_call(&mut script()).reply("seen"));
     scene.replace("bulk", Content { images: 1, exact: Some(json!([image()]).to_string()), ..Content::text("[image]") });
-    assert_eq!(scene.rows(Keeping::Always), Err(Obstacle::Unbuildable));
+    assert_eq!(scene.rows(Reuse::Always), Err(Obstacle::Unbuildable));
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn the_clients_own_remarks_stay_and_may_be_a_reply_that_is_not_yet_written() {
     let mut scene = Scene::new(one_call(&mut script()).reply("seen"));
     scene.outlines.push(Outline { handle: "error".to_owned(), role: Speaker::Assistant, ..Outline::default() });
     assert!(Held::check(&scene.conversation, &scene.outlines).unwrap().may_lag(&scene.outlines));
-    assert_eq!(scene.rows(Keeping::Always).unwrap().last(), Some(&NewRow::Kept("error".to_owned())));
+    assert_eq!(scene.rows(Reuse::Always).unwrap().last(), Some(&NewRow::Kept("error".to_owned())));
 }
 
 #[test]

@@ -55,7 +55,7 @@ pub enum Call {
     },
     /// Without figures, it comes in mid-turn.
     Check {
-        figures: Option<Figures>,
+        figures: Option<Measures>,
     },
     Job {
         finished: Option<Finished>,
@@ -100,7 +100,7 @@ pub enum Command {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Figures {
+pub struct Measures {
     pub model: Option<String>,
     pub window: u64,
     pub threshold: Option<u64>,

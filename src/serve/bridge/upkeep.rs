@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::protocol::{Checked, Figures, Finished, ModelUsage, RateLimit};
+use super::protocol::{Checked, Measures, Finished, ModelUsage, RateLimit};
 use crate::actions::autopilot;
 use crate::actions::live::{self, Client};
 use crate::actions::savers::{self, Saver};
@@ -19,7 +19,7 @@ use crate::spend::{self, Limit, Reading};
 /// What "haiku" means to the clients that do not say.
 const OLDER_CLIENTS_HAIKU: &str = "claude-haiku-4-5";
 
-pub fn check(client: &Client, context: &ContextId, figures: Option<Figures>) -> Result<Checked> {
+pub fn check(client: &Client, context: &ContextId, figures: Option<Measures>) -> Result<Checked> {
     let Client { app, presence, root } = client;
     let is_between_turns = figures.is_some();
     if let Some(figures) = figures {
@@ -82,7 +82,7 @@ fn reading(limit: &RateLimit) -> Option<Reading> {
 }
 
 /// Under the source `auto` the client names a threshold, but on some models does not act on it.
-fn compaction(figures: &Figures) -> Option<Compaction> {
+fn compaction(figures: &Measures) -> Option<Compaction> {
     if figures.compacts_itself == Some(false) {
         return Some(Compaction::Off);
     }
