@@ -12,7 +12,7 @@ use crate::claude::extent::{Expected, Extent};
 use crate::claude::held::{Held, handle_of};
 use crate::claude::install::ClientVersion;
 use crate::claude::outline::NewRow;
-use crate::claude::rows::{Reuse, Obstacle, rows};
+use crate::claude::rows::{Obstacle, Reuse, rows};
 use crate::memory::Plan;
 use crate::model::ItemId;
 use crate::session::Session;

@@ -9,7 +9,9 @@ impl Installed {
         let (plugin, first) = (self.plugin.display(), ClientVersion::FIRST_WITH_MODS);
         let mut lines = vec![match self.integration {
             Integration::Mod => {
-                format!("Installed the plugin in {plugin}: e and c now shrink a running session, as do /evict and /slim inside it.")
+                format!(
+                    "Installed the plugin in {plugin}: e and c now shrink a running session, as do /evict and /slim inside it."
+                )
             }
             Integration::Hooks => {
                 format!("Installed settings hooks, and the memory tools in {plugin}: e and c write a copy to resume.")

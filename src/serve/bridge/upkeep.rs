@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::protocol::{Checked, Measures, Finished, ModelUsage, RateLimit};
+use super::protocol::{Checked, Finished, Measures, ModelUsage, RateLimit};
 use crate::actions::autopilot;
 use crate::actions::live::{self, Client};
 use crate::actions::savers::{self, Saver};

@@ -30,7 +30,8 @@ fn processes(world: &World, word: &str) -> Vec<String> {
 
 /// Kills the client as soon as the change shows on the disk. Returns whether that cut the transcript short.
 fn kill_inside_a_rewrite(route: &str, resumes_headless: bool) -> bool {
-    let world = scene::installed_with(route);
+    let world = scene::installed();
+    world.configure(&format!("route = \"{route}\"\n[memory]\nsummaries = \"local\"\n"));
     let mut script = world.script("claude-opus-5-6");
     for turn in 0..TURNS {
         script.prompt(&format!("Asked-{turn}.")).call("Bash", json!({"command": "cat log"}), &BULK.repeat(40));
@@ -51,7 +52,7 @@ fn kill_inside_a_rewrite(route: &str, resumes_headless: bool) -> bool {
     let mut killer = killer.stdin(std::process::Stdio::piped()).spawn().unwrap();
     let mut added = Vec::new();
     let eviction = std::thread::scope(|scope| {
-        let eviction = scope.spawn(|| world.run(&["evict", &session]));
+        let eviction = scope.spawn(|| world.run(&["evict", &session, "--keep=0"]));
         let deadline = Instant::now() + Duration::from_secs(60);
         while !has_copy() && memchr::memmem::find(&added, b"compact_boundary").is_none() {
             if eviction.is_finished() || Instant::now() > deadline {

@@ -63,7 +63,8 @@ pub fn wait_for_gate(world: &World, name: &str) {
     let is_written = || {
         let files = walkdir::WalkDir::new(world.config.join("projects")).into_iter().flatten();
         let mut texts = files.filter_map(|file| std::fs::read_to_string(file.path()).ok());
-        texts.any(|text| text.contains(&format!("{name}.reached"))).then_some(())
+        let is_call = |line: &str| line.contains(r#""role":"assistant""#) && line.contains(&format!("{name}.reached"));
+        texts.any(|text| text.lines().any(is_call)).then_some(())
     };
     poll(is_written).expect("the call is in the transcript");
 }

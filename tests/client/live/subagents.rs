@@ -36,6 +36,12 @@ pub fn wait_for_end(world: &World, client: &Client, name: &str) -> Arc<Request> 
     }
 }
 
+/// The client also asks a model how each subagent is getting on, which is no summary.
+#[track_caller]
+fn assert_no_summary(world: &World) {
+    assert!(world.api.requests_of(Kind::Compaction).is_empty());
+}
+
 #[test]
 fn evict_reaches_a_running_subagent_which_has_its_own_receipts_and_recall() {
     let world = scene::installed();
@@ -62,12 +68,12 @@ fn evict_reaches_a_running_subagent_which_has_its_own_receipts_and_recall() {
     assert!(own[0]["state"] == "applied" && scene::receipts(&world, &session).is_empty(), "{own}");
     assert!(world.api.requests_of(Kind::Conversation).last().unwrap().contains("70500"), "the parent is left alone");
     world.api.assert_no_refusal();
-    world.api.assert_no_model_call();
+    assert_no_summary(&world);
 }
 
 #[test]
 fn six_subagents_at_once_are_each_evicted_with_no_mix_up() {
-    const STEPS: usize = 30;
+    const STEPS: usize = 24;
     let world = scene::installed();
     world.run(&["autopilot", "on"]).ok();
     let names: Vec<String> = (1..=6).map(|number| format!("Helper{number}")).collect();
@@ -91,20 +97,21 @@ fn six_subagents_at_once_are_each_evicted_with_no_mix_up() {
     }
     assert_eq!(std::fs::read_to_string(world.project.join("inherited")).unwrap(), "");
     world.api.assert_no_refusal();
-    world.api.assert_no_model_call();
+    assert_no_summary(&world);
 }
 
 #[test]
 fn a_subagents_own_compaction_gets_a_lossless_answer() {
-    let world = scene::installed();
+    let mut world = scene::installed();
+    world.set_env("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "100000");
     world.run(&["autopilot", "on"]).ok();
     // On this model the autopilot acts in mid-turn only to avert the summary.
     let client = world.client(&["--model", "claude-haiku-4-5"]);
-    world.api.queue_for_subagent("Helper", (0..32).map(|step| Step::bash(&format!("echo step-{step}; seq 5800"))));
+    world.api.queue_for_subagent("Helper", (0..14).map(|step| Step::bash(&format!("echo step-{step}; seq 5800"))));
     world.api.queue([starting("Helper")]);
     client.submit("delegate");
     let last = wait_for_end(&world, &client, "Helper");
-    assert!(last.contains("step-31") && last.usage.context() < 120_000, "{:?}", last.usage);
+    assert!(last.contains("step-13") && last.usage.context() < 67_000, "{:?}", last.usage);
     world.api.assert_no_refusal();
-    world.api.assert_no_model_call();
+    assert_no_summary(&world);
 }

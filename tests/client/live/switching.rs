@@ -89,11 +89,14 @@ fn the_task_list_and_finished_subagents_come_along() {
     client.say("first");
     let subagents = |session: &str| world.run(&["inspect", session, "--json"]).json()["subagents"].clone();
     client.terminal.wait_until("the answer to its report", |_| {
-        client.transcript().rsplit_once("Done with Helper").is_some_and(|(_, later)| later.contains("end_turn"))
+        client.transcript().rsplit_once("<task-notification>").is_some_and(|(_, later)| later.contains("Done with"))
     });
     client.wait_until_idle();
     let requests = world.run(&["report", "--json"]).json()["totals"]["requests"].clone();
-    let copy = world.act(&["evict", &client.session()], "live").session;
+    let original = client.session();
+    world.run(&["evict", &original]).ok();
+    client.terminal.wait_until("the switch", |_| client.session() != original);
+    let copy = client.session();
     assert_eq!(world.run(&["report", "--json"]).json()["totals"]["requests"], requests);
     assert_eq!(subagents(&copy).as_array().unwrap().len(), 1);
     assert!(world.transcript(&copy).with_extension("").join("subagents").read_dir().unwrap().next().is_some());

@@ -73,7 +73,8 @@ impl Client<'_> {
         self.terminal.wait_until("the typed text", in_box);
         let pressed = Instant::now();
         self.terminal.send(ENTER);
-        self.terminal.wait_until("the input to be taken", |screen| !in_box(screen));
+        self.terminal
+            .wait_until("the input to be taken", |screen| !in_box(screen) || self.terminal.exit_code().is_some());
         pressed
     }
 

@@ -44,7 +44,7 @@ fn lean_tools_shrinks_every_request_and_a_deferred_tool_still_works() {
     let lean = client.say("Hello");
     let saved = usual.usage.context() - lean.usage.context();
     println!("{saved} of {} tokens saved; loaded: {:?}", usual.usage.context(), loaded_tools(&lean));
-    assert!(saved > 1_000 && loaded_tools(&lean).contains(&"Bash".to_owned()));
+    assert!(saved > 4_000 && loaded_tools(&lean).contains(&"Bash".to_owned()));
     assert!(
         loaded_tools(&usual).contains(&"ListAgents".to_owned())
             && !loaded_tools(&lean).contains(&"ListAgents".to_owned())
