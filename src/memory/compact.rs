@@ -85,6 +85,10 @@ fn turn_numbers(messages: &[Part], turns: &[PastTurn]) -> Vec<u32> {
         }
         numbers.push(current);
     }
+    // The client's caveat comes before the command that it is about.
+    for index in (1..messages.len()).filter(|index| messages[index - 1].item.block.is_command_caveat()) {
+        numbers[index - 1] = numbers[index];
+    }
     numbers
 }
 

@@ -1,15 +1,17 @@
 //! Finding the session that a fork was made from, where we had changed it.
 //!
-//! Such a fork begins with turns that name no usage, and with pointers and turn numbers that belong to its
-//! origin. The client does not always say what that was, so it is known by the rows that both have.
+//! Such a fork holds pointers and turn numbers that belong to its origin, and changes that can be undone.
+//! The client does not always say what that was, so it is known by the rows that both have.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
 use super::loaded::read;
 use super::{Session, find_exact};
 use crate::app::App;
+use crate::context::{Conversation, MarkKind};
 use crate::model::clock::MINUTE;
 use crate::model::{Block, Kind, Millis};
 use crate::store::{IndexedFile, Link, LinkKind};
@@ -26,14 +28,9 @@ struct Overlap {
 
 /// Returns whether `session` turned out to be a fork, and now has a link.
 pub(super) fn link_to_origin(app: &App, session: &Session) -> Result<bool> {
-    let conversation = &session.conversation;
-    let first_request = conversation.requests.first().map_or(Millis::MAX, |request| request.time());
-    let opening = conversation.items.iter().take_while(|item| item.time < first_request || item.row.is_none());
-    let inherited = opening.filter(|item| item.block.kind.is_assistants() || item.block.kind == Kind::Memory);
-    // Our change came after the last row that it wrote, or with it, and before the first request that followed.
-    let Some(last_written) = inherited.map(|item| item.time).max() else { return Ok(false) };
-    let candidates = app.store.sessions_changed(last_written - MINUTE..=first_request)?;
-    if candidates.is_empty() {
+    let Some(span) = when_changed(&session.conversation) else { return Ok(false) };
+    let candidates = app.store.sessions_changed(span)?;
+    if candidates.is_empty() || candidates.contains(&session.id) {
         return Ok(false);
     }
 
@@ -52,6 +49,18 @@ pub(super) fn link_to_origin(app: &App, session: &Session) -> Result<bool> {
         Some((overlap, origin)) => add_link(app, session, &origin, &overlap).map(|()| true),
         None => Ok(false),
     }
+}
+
+/// When we made the newest change that shows in a conversation, if one does.
+fn when_changed(conversation: &Conversation) -> Option<RangeInclusive<Millis>> {
+    if let Some(rewrite) = conversation.marks.iter().rfind(|mark| mark.kind == MarkKind::Rewrite) {
+        return Some(rewrite.time - MINUTE..=rewrite.time);
+    }
+    // A copy or a hand-off came with the last row that it wrote, or after it, and before the first request.
+    let first_request = conversation.requests.first().map_or(Millis::MAX, |request| request.time());
+    let opening = conversation.items.iter().take_while(|item| item.time < first_request || item.row.is_none());
+    let inherited = opening.filter(|item| item.block.kind.is_assistants() || item.block.kind == Kind::Memory);
+    Some(inherited.map(|item| item.time).max()? - MINUTE..=first_request)
 }
 
 /// Copies of one conversation share their rows' ids, so the content must be the same too.
