@@ -114,3 +114,20 @@ fn a_rewind_to_before_a_boundary_leaves_all_that_followed_behind() {
     let text = rewrite(&sandbox, &["evict", SESSION, "--keep", "0"]).1.text();
     assert_eq!((1..=5).filter(|turn| text.contains(&format!("Check part {turn}"))).collect::<Vec<_>>(), [1, 5]);
 }
+
+#[test]
+fn a_prompt_that_was_built_anew_is_known_again_after_a_command_of_the_same_turn() {
+    const PLAN: &str = "<command-name>/plan</command-name>";
+    let (sandbox, mut script) = Sandbox::with_session(1);
+    work(script.prompt(PLAN), 2..=2).leaf = None;
+    script.record(json!({"type": "system", "subtype": "compact_boundary"}));
+    for prompt in ["Check part 1", PLAN, "Check part 2"] {
+        script.time -= 2_000;
+        script.prompt(prompt);
+    }
+    sandbox.append(&mut script);
+    let conversation = sandbox.session(SESSION).conversation;
+    let prompts = conversation.items.iter().filter(|item| item.block.kind.opens_turn());
+    let known: Vec<_> = prompts.map(|item| (item.id, item.turn)).collect();
+    assert_eq!(known[..3], known[3..]);
+}

@@ -145,3 +145,14 @@ fn the_line_for_a_prompt_with_an_image_has_the_users_words() {
     let sandbox = session("claude-opus-4-7", |script| user(script, pasted, false).reply("A failed test."), 2);
     assert!(rewrite(&sandbox, &COMPACT).1.text().contains("\n2. Why is it red? → A failed test.\n"));
 }
+
+#[test]
+fn a_progress_note_in_a_row_that_was_written_again_still_stays() {
+    let note = json!({"type": "thinking", "thinking": "Looking.", "signature": "signed"});
+    let usage = json!({"input_tokens": 0, "output_tokens": 0, "copied": true});
+    let message =
+        json!({"id": "again", "role": "assistant", "model": "claude-opus-5-6", "content": [note], "usage": usage});
+    let again = json!({"type": "assistant", "message": message});
+    let sandbox = session("claude-opus-5-6", |script| script.prompt("Look").record(again).reply("Seen."), 1);
+    assert!(rewrite(&sandbox, &EVICT).1.text().contains("Looking."));
+}

@@ -24,11 +24,13 @@ use side::{Route, Side};
 const STEPS: usize = 30;
 
 #[test]
+#[ignore = "knows one client's screens and wording, so .ci/run plays it once, by name"]
 fn a_session_switched_to_copies_sends_what_its_twin_sends() {
     seeds(1..=3).for_each(|seed| play(Route::Switch, seed));
 }
 
 #[test]
+#[ignore = "knows one client's screens and wording, so .ci/run plays it once, by name"]
 fn a_session_changed_in_place_sends_what_its_twin_sends() {
     seeds(4..=6).for_each(|seed| play(Route::InPlace, seed));
 }
