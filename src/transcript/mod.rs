@@ -5,6 +5,7 @@
 
 mod agent;
 mod attachment;
+mod branch;
 mod call;
 mod carried;
 mod copy;

@@ -110,15 +110,26 @@ fn timing(client: &Client, request: &Request, running: &Running) -> Result<Timin
         (Work::Tidy, _) => Timing::AfterTurn(String::new()),
         (Work::Change(_), Some(obstacle)) if needs_a_copy && request.automatic => Timing::Never(obstacle),
         _ if needs_a_copy && !running.main => Timing::Now(Via::Copy),
-        (work, _) if can_act_when_idle && is_free => Timing::Now(between_turns(client, work)),
+        (work, _) if can_act_when_idle && is_free => Timing::Now(between_turns(client, work)?),
         (_, Some(obstacle)) => Timing::AfterTurn(obstacle),
         (_, None) => Timing::BeforeRequest,
     })
 }
 
-fn between_turns(client: &Client, work: &Work) -> Via {
-    let stays = client.app.config.route == LiveRoute::InPlace || client.presence.has_schedules;
-    if stays && *work != Work::Mend { Via::Command } else { Via::Switch }
+fn between_turns(client: &Client, work: &Work) -> Result<Via> {
+    let stays = !goes_on_in_a_copy(client)? || client.presence.has_schedules;
+    Ok(if stays && *work != Work::Mend { Via::Command } else { Via::Switch })
+}
+
+/// After `/branch`, the client writes the rows that a change in place keeps with the parents that they had, and a
+/// resume would follow those back into the old conversation. So a branch is copied, whatever the setting.
+pub(super) fn goes_on_in_a_copy(client: &Client) -> Result<bool> {
+    let (app, session) = (client.app, &client.presence.session);
+    if app.config.route == LiveRoute::Switch {
+        return Ok(true);
+    }
+    let Some(indexed) = seen::find(app, &ContextId::main(session))? else { return Ok(false) };
+    Ok(!app.store.lineage(session)?.is_copy() && indexed.file.began_as_branch()?)
 }
 
 fn thinks_manually(client: &Client, context: &ContextId) -> Result<bool> {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::apply::take_oldest;
+use super::queue::goes_on_in_a_copy;
 use super::request::{Answer, Request, Work};
 use super::{Client, Via, mailbox, seen};
 use crate::actions::Outcome;
@@ -14,7 +15,6 @@ use crate::app::App;
 use crate::claude::extent::{Expected, Written};
 use crate::claude::refusal::Refusal;
 use crate::claude::{TRANSCRIPT_LAG, copy};
-use crate::config::LiveRoute;
 use crate::context::MarkKind;
 use crate::model::{ContextId, Millis};
 use crate::session::Session;
@@ -79,7 +79,7 @@ pub fn settle(client: &Client, ticket: Ticket, failure: Option<String>, is_overt
             }
             close_receipt(app, Some(expected.receipt), written == Written::Whole);
             expect(app, &context, None).unwrap_or_else(|_| tracing::warn!("cannot note that a rewrite is whole"));
-            if written == Written::Whole && context.is_main() && app.config.route == LiveRoute::Switch {
+            if written == Written::Whole && context.is_main() && goes_on_in_a_copy(client)? {
                 tidy_later(client)?;
             }
             (written != Written::Whole).then(|| failure.unwrap_or_else(|| "Claude Code did not apply it".to_owned()))

@@ -1,6 +1,7 @@
 //! What we do to one of the two clients, and what that entitles the comparison to expect.
 
 use serde_json::Value;
+use throughline_top::store::Store;
 
 use super::script::{Change, Move};
 use super::side::{Route, Side};
@@ -23,6 +24,7 @@ pub struct Changes {
 struct Queued {
     session: String,
     receipts: usize,
+    ends_in_a_copy: bool,
 }
 
 impl Changes {
@@ -87,7 +89,8 @@ impl Changes {
         self.made += 1;
         self.is_whole &= matches!(command, "undo" | "restore");
         if outcome["route"] == "queued" {
-            self.queued = Some(Queued { receipts: receipts(side).len(), session });
+            let ends_in_a_copy = self.route == Route::Switch || is_uncopied_branch(side);
+            self.queued = Some(Queued { receipts: receipts(side).len(), session, ends_in_a_copy });
             return outcome;
         }
         assert_eq!(outcome["route"], "live", "{}", outcome["note"]);
@@ -96,18 +99,22 @@ impl Changes {
         outcome
     }
 
-    /// By the default route, a change in mid-turn is followed by a switch once the turn has ended.
+    /// By the default route, and in a branch, a change in mid-turn is followed by a switch once the turn has ended.
     fn wait_for(&self, queued: &Queued, side: &Side) {
         side.client.terminal.wait_until("the queued change", |_| {
             let (session, receipts) = (side.client.session(), receipts(side));
             let applied = receipts.get(queued.receipts).filter(|receipt| receipt["state"] == "applied");
-            applied.is_some_and(|receipt| match self.route {
-                Route::Switch => session != queued.session,
-                Route::InPlace => receipt["session"] == session,
+            applied.is_some_and(|receipt| {
+                if queued.ends_in_a_copy { session != queued.session } else { receipt["session"] == session }
             })
         });
         side.client.wait_until_idle();
     }
+}
+
+fn is_uncopied_branch(side: &Side) -> bool {
+    let is_copy = Store::open(&side.world.data()).unwrap().lineage(&side.client.session()).unwrap().is_copy();
+    !is_copy && side.client.transcript().contains(r#""forkedFrom":{"#)
 }
 
 fn receipts(side: &Side) -> Vec<Value> {
