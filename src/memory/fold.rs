@@ -154,9 +154,16 @@ impl Folded {
         for member in self.members.iter().rev() {
             stretch.extend(match member {
                 Member::Stored(saved) => Some(piece_for(saved)),
-                Member::Stayed(wanted) => pieces.pop_if(|piece| key(&piece.block) == *wanted),
+                Member::Stayed(wanted) => take_from_end(pieces, wanted),
             });
         }
         pieces.extend(stretch.into_iter().rev());
     }
+}
+
+/// A change in place moves what stood between two results to after them, so anything since the model's last row may be it.
+fn take_from_end(pieces: &mut Vec<Piece>, wanted: &str) -> Option<Piece> {
+    let start = pieces.iter().rposition(|piece| piece.block.kind.is_assistants()).unwrap_or(0);
+    let place = pieces[start..].iter().rposition(|piece| key(&piece.block) == wanted)?;
+    Some(pieces.remove(start + place))
 }
