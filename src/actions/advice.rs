@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -18,6 +19,7 @@ use crate::model::Millis;
 use crate::model::clock::DAY;
 use crate::replay::{Account, CauseKind, Drains, Evidence, Habits, Misses, Traces};
 use crate::spend::{Filter, Ledger, Tariff, Totals};
+use crate::transcript::has_skill;
 
 pub const WEEK: Millis = 7 * DAY;
 const SONNET: &str = "claude-sonnet-5-6";
@@ -53,7 +55,11 @@ pub fn counsel(
     progress: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Counsel> {
     let history = spending::history(app, ledger, filter, progress)?;
-    let evidence = Evidence::of(&history);
+    let mut evidence = Evidence::of(&history);
+    evidence.skills.retain(|skill, burden| {
+        let projects = burden.projects.keys().map(Path::new);
+        app.paths.claude_dirs.iter().map(PathBuf::as_path).chain(projects).any(|folder| has_skill(folder, skill))
+    });
     let mut advice = advice::advise(&evidence, &idle_savers(app, &history)?, &subagent_types(app, ledger, filter)?);
     let mut skill_hidings = Vec::new();
     if advice.iter().any(|it| it.rule == AdviceRule::UnusedSkills) {
@@ -146,7 +152,7 @@ pub fn trend(
 impl Trend {
     /// `This week $41.20, last week $35.00: +18%.`
     pub fn describe(&self, is_week: bool) -> String {
-        let (this, last) = if is_week { ("This week", "last week") } else { ("This period", "as long before it") };
+        let (this, last) = if is_week { ("This week", "last week") } else { ("This period", "the one before") };
         let change = format::change(self.before.priced_usd, self.now.priced_usd);
         let change = if change.is_empty() { change } else { format!(": {change}") };
         format!("{this} {}, {last} {}{change}.", self.now.describe_cost(), self.before.describe_cost())

@@ -13,6 +13,8 @@ use crate::replay::Evidence;
 
 /// Advice must save this share of what was spent, and a cent.
 const SMALLEST_SHARE: f64 = 0.005;
+/// Less will do for what is never used, because nothing is lost without it.
+const SMALLEST_SHARE_IF_UNUSED: f64 = 0.001;
 const SMALLEST_USD: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
@@ -66,7 +68,11 @@ pub fn advise(evidence: &Evidence, savers: &[IdleSaver], subagents: &[SubagentTy
     advice.extend(habits::rebuilds(evidence));
     advice.extend(habits::dearest_subagent(subagents));
     advice.extend(habits::uncleared_sessions(evidence));
-    advice.retain(|it| it.saving_usd >= SMALLEST_USD.max(evidence.total_usd * SMALLEST_SHARE));
+    advice.retain(|it| {
+        let is_unused = matches!(it.rule, AdviceRule::UnusedMcpServer | AdviceRule::UnusedSkills);
+        let share = if is_unused { SMALLEST_SHARE_IF_UNUSED } else { SMALLEST_SHARE };
+        it.saving_usd >= SMALLEST_USD.max(evidence.total_usd * share)
+    });
     advice.sort_by(|one, other| other.saving_usd.total_cmp(&one.saving_usd));
     advice
 }
@@ -83,7 +89,10 @@ fn turn_on(saver: &IdleSaver) -> Advice {
         saving_usd: saver.saving_usd,
         action: format!("throughline-top savers on {}", saver.name),
         title: title.to_owned(),
-        evidence: format!("Your requests were replayed with it, net of what it costs: {}.", saver.does),
+        evidence: format!(
+            "What it does: {}. The saving is from a replay of your requests, net of what it costs.",
+            saver.does
+        ),
     }
 }
 

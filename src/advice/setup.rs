@@ -34,10 +34,10 @@ pub(super) fn unused_servers(evidence: &Evidence) -> Vec<Advice> {
     unused.filter_map(advice).collect()
 }
 
-/// Those that were listed for the model and never used, and that a setting can hide.
+/// Those that were listed for the model and never used.
 pub fn skills_to_hide(evidence: &Evidence) -> Vec<&str> {
     let unused = evidence.skills.keys().filter(|skill| !evidence.skills_used.contains(*skill));
-    unused.map(String::as_str).filter(|skill| transcript::can_hide_skill(skill)).collect()
+    unused.map(String::as_str).collect()
 }
 
 /// One piece of advice for all, because each is a few lines.

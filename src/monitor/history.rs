@@ -1,6 +1,7 @@
 //! The thread that scans all transcripts: at the start, when folders change, and now and then.
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -21,18 +22,21 @@ const SETTLE: Duration = Duration::from_millis(200);
 
 pub(super) enum Wake {
     Scan,
+    /// The folders of the sessions that are live now.
+    Follow(Vec<PathBuf>),
     /// Events are being lost, for this reason.
     Poll(String),
     Stop,
 }
 
-/// It starts at the first [`Wake::Scan`].
+/// It starts at the first [`Wake::Follow`].
 pub(super) fn start(app: App, live: Sender<Message>, publish: Publish) -> Sender<Wake> {
     let (sender, wakes) = mpsc::channel();
     let own = sender.clone();
     thread::spawn(move || {
-        if let Ok(Wake::Scan) = wakes.recv() {
-            let watches = Watches::new(&app.paths, live.clone(), own);
+        if let Ok(Wake::Follow(sessions)) = wakes.recv() {
+            let mut watches = Watches::new(&app.paths, live.clone(), own);
+            watches.follow(sessions);
             run(&app, watches, &wakes, &live, &publish);
         }
     });
@@ -59,7 +63,13 @@ fn run(app: &App, mut watches: Watches, wakes: &Receiver<Wake>, live: &Sender<Me
 
         // A scan that had much to read says nothing of what the next will cost.
         let cost = if has_read { Duration::ZERO } else { started.elapsed() };
-        let first = wakes.recv_timeout((cost * pace.1).clamp(pace.0, LONGEST_PAUSE)).ok();
+        let deadline = Instant::now() + (cost * pace.1).clamp(pace.0, LONGEST_PAUSE);
+        let first = loop {
+            match wakes.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(Wake::Follow(sessions)) => watches.follow(sessions),
+                wake => break wake.ok(),
+            }
+        };
         if matches!(first, Some(Wake::Scan)) {
             thread::sleep(SETTLE);
         }
@@ -70,6 +80,7 @@ fn run(app: &App, mut watches: Watches, wakes: &Receiver<Wake>, live: &Sender<Me
                     watches.give_up();
                     publish(Update::Polling(cause));
                 }
+                Wake::Follow(sessions) => watches.follow(sessions),
                 Wake::Scan | Wake::Poll(_) => {}
                 Wake::Stop => return,
             }

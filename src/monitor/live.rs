@@ -51,6 +51,7 @@ pub(super) fn start(app: App, publish: Publish) -> Result<Sender<Message>> {
         bad_lines: HashMap::new(),
         loading_since: None,
         is_troubled: false,
+        followed: None,
         revision: None,
         check_at: Instant::now() + CHECK_EVERY,
         appraise_at: Instant::now(),
@@ -81,6 +82,8 @@ struct Live {
     bad_lines: HashMap<PathBuf, Option<u64>>,
     loading_since: Option<Instant>,
     is_troubled: bool,
+    /// The folders that the history thread was last told to watch.
+    followed: Option<Vec<PathBuf>>,
     /// The store's, when history was last looked at.
     revision: Option<i64>,
     check_at: Instant,
@@ -91,9 +94,8 @@ struct Live {
 impl Live {
     fn run(mut self, messages: &Receiver<Message>) {
         self.look_at_history_again();
+        // The scan starts only at the end of this, so the running clients' sessions have the machine to themselves.
         self.refresh();
-        // Only now, so that the running clients' sessions have the machine to themselves.
-        tell(&self.history, Wake::Scan);
         loop {
             let first = messages.recv_timeout(self.wake_at().saturating_duration_since(Instant::now())).ok();
             let ControlFlow::Continue(has_news) = self.take_in(first.into_iter().chain(messages.try_iter())) else {
@@ -189,6 +191,11 @@ impl Live {
         let updates = self.tracker.refresh(&self.app, clock::now());
         self.report(updates.as_ref().err());
         updates.into_iter().flatten().for_each(&*self.publish);
+        let folders = self.tracker.live_folders();
+        if self.followed.as_ref() != Some(&folders) {
+            tell(&self.history, Wake::Follow(folders.clone()));
+            self.followed = Some(folders);
+        }
     }
 
     fn report(&mut self, trouble: Option<&anyhow::Error>) {

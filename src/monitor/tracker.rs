@@ -1,5 +1,6 @@
 //! The sessions on the board, and the one that is open. It has no threads of its own.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
@@ -77,6 +78,17 @@ impl Tracker {
             self.ended = None;
         }
         self.focus = focus;
+    }
+
+    /// Where the live sessions' subagents are written. One that began before a copy stays with the original.
+    pub(super) fn live_folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for Row { summary, .. } in self.board.iter().flat_map(|board| &board.rows).filter(|row| row.summary.is_live()) {
+            let ids = summary.lineage.session_and_originals().into_iter();
+            folders.extend(ids.map(|id| summary.indexed.file.path.with_file_name(id)));
+        }
+        folders.sort();
+        folders
     }
 
     pub fn next_load(&self) -> Option<&Load> {

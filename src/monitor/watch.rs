@@ -1,4 +1,6 @@
 //! File events for the transcripts, the register of running clients and the store.
+//!
+//! A long history has a folder for nearly every session, so only those of the live sessions are watched.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -12,11 +14,15 @@ use super::live::Message;
 use super::tell;
 use crate::app::Paths;
 use crate::claude::mailbox::Mailbox;
-use crate::transcript::{TranscriptFile, transcripts_folder};
+use crate::transcript::{TranscriptFile, is_desktop_tasks, transcripts_folder};
 
 pub(super) struct Watches {
     watcher: Option<RecommendedWatcher>,
     folders: Vec<(PathBuf, RecursiveMode)>,
+    /// The folders in which each folder is a project.
+    projects: Vec<PathBuf>,
+    /// The live sessions' own folders, which hold their subagents.
+    sessions: Vec<PathBuf>,
     history: Sender<Wake>,
 }
 
@@ -24,15 +30,27 @@ impl Watches {
     pub fn new(paths: &Paths, live: Sender<Message>, history: Sender<Wake>) -> Self {
         // The data folder holds the store, and below it the plugin's answers.
         let mut folders = vec![(paths.data_dir.clone(), RecursiveMode::Recursive)];
+        let mut projects = Vec::new();
         for root in &paths.claude_dirs {
             folders.push((root.join("sessions"), RecursiveMode::NonRecursive));
-            folders.push((transcripts_folder(root), RecursiveMode::Recursive));
+            if is_desktop_tasks(root) {
+                folders.push((transcripts_folder(root), RecursiveMode::Recursive));
+            } else {
+                folders.push((transcripts_folder(root), RecursiveMode::NonRecursive));
+                projects.push(transcripts_folder(root));
+            }
         }
         let router = Router { paths: paths.clone(), live, history: history.clone() };
         // Without the mask our own reads would wake us.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let watcher = RecommendedWatcher::new(move |event| router.route(event), config);
-        Self { watcher: watcher.map_err(|error| report(&history, &error)).ok(), folders, history }
+        Self {
+            watcher: watcher.map_err(|error| report(&history, &error)).ok(),
+            folders,
+            projects,
+            sessions: Vec::new(),
+            history,
+        }
     }
 
     /// Watches each folder that has come to exist, and for the others the nearest one above.
@@ -40,16 +58,31 @@ impl Watches {
         let Some(watcher) = &mut self.watcher else { return };
         let mut watched: HashSet<PathBuf> =
             watcher.watched_paths().into_iter().flatten().map(|watched| watched.path).collect();
-        for (folder, mode) in &self.folders {
+        let projects = self.projects.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        let projects = projects.map(|entry| (entry.path(), RecursiveMode::NonRecursive));
+        let sessions = self.sessions.iter().map(|folder| (folder.clone(), RecursiveMode::Recursive));
+        for (folder, mode) in &self.folders.iter().cloned().chain(projects).chain(sessions).collect::<Vec<_>>() {
             let Some(existing) = folder.ancestors().find(|folder| folder.is_dir()) else { continue };
             let mode = if existing == folder { *mode } else { RecursiveMode::NonRecursive };
             if watched.insert(existing.to_owned())
                 && let Err(error) = watcher.watch(existing, mode)
-                && (existing == folder || matches!(error.kind, ErrorKind::MaxFilesWatch))
+                && (matches!(error.kind, ErrorKind::MaxFilesWatch)
+                    || self.folders.iter().any(|(own, _)| own == existing))
             {
                 report(&self.history, &error);
             }
         }
+    }
+
+    /// Watches these sessions' folders in place of the last ones.
+    pub fn follow(&mut self, sessions: Vec<PathBuf>) {
+        for ended in self.sessions.iter().filter(|folder| !sessions.contains(folder)) {
+            if let Some(Err(error)) = self.watcher.as_mut().map(|watcher| watcher.unwatch(ended)) {
+                tracing::debug!(%error, "a session's folder was not being watched");
+            }
+        }
+        self.sessions = sessions;
+        self.renew();
     }
 
     /// Leaves the system's watches to other programs.

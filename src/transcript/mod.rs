@@ -55,6 +55,6 @@ pub use project::Checkout;
 pub use roots::{desktop_tasks, is_desktop_tasks, transcripts_folder};
 pub use running::{RunningClient, Wait, WaitReason, process_start, running_clients};
 pub use settings::{CompactionSettings, may_compact_only_at_limit};
-pub use setup::{ServerOrigin, can_hide_skill, server_origin};
+pub use setup::{ServerOrigin, has_skill, server_origin};
 pub use shell::{is_run_to_be_read, program_of};
 pub use tools::{Effect, RELIED_ON_TOOLS, TOOL_SEARCH, is_built_in, open_todos};

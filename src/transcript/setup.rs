@@ -1,5 +1,7 @@
 //! What the names of the client's skills and MCP servers say about them.
 
+use std::path::Path;
+
 use crate::model::{Block, Kind};
 
 /// Where an MCP server was added, and so where it is taken out.
@@ -19,9 +21,16 @@ pub fn server_origin(server: &str) -> Option<ServerOrigin> {
     Some(if is_foreign { ServerOrigin::Elsewhere } else { ServerOrigin::Settings })
 }
 
-/// A plugin's skills, named `plugin:skill`, are beyond the setting's reach. A name has no space.
-pub fn can_hide_skill(skill: &str) -> bool {
-    !skill.contains([':', ' '])
+/// Whether the user wrote or installed this skill in `folder`: a config folder, or a project.
+///
+/// Others are not to be hidden. A plugin's are beyond the setting's reach, and for one of its own that is hidden,
+/// the client may send the whole text with a tool.
+pub fn has_skill(folder: &Path, skill: &str) -> bool {
+    let is_in = |config: &Path| {
+        config.join("skills").join(skill).join("SKILL.md").is_file()
+            || config.join("commands").join(format!("{skill}.md")).is_file()
+    };
+    super::is_safe_id(skill) && (is_in(folder) || is_in(&folder.join(".claude")))
 }
 
 impl Block {

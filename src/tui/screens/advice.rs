@@ -80,7 +80,7 @@ impl Advice {
             AdviceTab::Savers => {
                 let state = self.savers.as_ref()?.get(self.place().index)?;
                 let turn_off = Step::Change(Change::Saver { saver: state.saver, on: false });
-                Some(if state.on { turn_off } else { offer(state.saver, &format!("It does this: {}.", state.does)) })
+                Some(if state.on { turn_off } else { offer(state.saver, &format!("What it does: {}.", state.does)) })
             }
             AdviceTab::Week => None,
         }

@@ -121,12 +121,12 @@ fn skills_that_are_never_used_are_hidden_only_after_the_change_was_shown() {
         script.prompt("Ship it").call("Skill", json!({"skill": "deploy"}), "Launching").reply("Done");
         chat(script, 10);
     };
-    let skills = ["deploy", "slides", "kit:lint"];
-    let given =
-        fires_only_with_cause("unused_skills", |script, cause| play(script, &skills[..if cause { 3 } else { 1 }]));
-    assert_eq!(given["subject"], "slides");
+    let sandbox = with(|script| play(script, &["deploy", "slides", "kit:lint", "built-in"]));
+    write(&sandbox.claude.join("skills/deploy/SKILL.md"), "Deploy.");
+    assert_eq!(advice(&sandbox, "unused_skills"), None, "the user's only skill was used");
+    write(&sandbox.claude.join("skills/slides/SKILL.md"), "Make slides.");
+    assert_eq!(advice(&sandbox, "unused_skills").unwrap()["subject"], "slides");
 
-    let sandbox = with(|script| play(script, &skills));
     let (path, before) = (sandbox.claude.join("settings.json"), "{\n  // Mine\n  \"theme\": \"dark\"\n}\n");
     write(&path, before);
     let asked = sandbox.output(&["advise", "--hide-skills"]);

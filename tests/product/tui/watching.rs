@@ -122,3 +122,21 @@ fn a_session_at_a_permission_prompt_says_what_for_and_notifies_once() {
     terminal.send("J");
     terminal.wait_for("only when");
 }
+
+#[test]
+fn a_live_sessions_subagent_is_followed_from_its_first_line() {
+    let (sandbox, main) = Sandbox::with_session(1);
+    register(&sandbox, &main, true);
+    let terminal = Terminal::spawn(&sandbox.command(&[]), 100, 30);
+    terminal.wait_for("● working");
+    let mut agent = script(SESSION);
+    (agent.sidechain, agent.time) = (true, throughline_top::model::clock::now());
+    let (path, mut lines) = (sandbox.path_of(&main).with_extension("").join("subagents/agent-1.jsonl"), String::new());
+    write(&path.with_extension("meta.json"), Script::agent_note("Explore", "Look around"));
+    for context in [40_000, 50_000] {
+        agent.context = context;
+        lines += &agent.prompt("Look").begin_call("Glob", serde_json::json!({"pattern": "*"})).take();
+        write(&path, &lines);
+        assert!(terminal.wait_for(&figure(&agent)).contains("└ Explore Look around"));
+    }
+}
