@@ -14,7 +14,7 @@ use crate::transcript::{desktop_tasks, is_desktop_tasks};
 const NAME: &str = "throughline-top";
 
 /// Flags and environment, resolved once.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Paths {
     /// The folders to watch: the client's config folders, and the desktop app's tasks.
     pub claude_dirs: Vec<PathBuf>,

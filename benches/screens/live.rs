@@ -132,13 +132,17 @@ pub fn wait(terminal: &Terminal, text: &str) -> Result<()> {
     Ok(())
 }
 
-/// The time that all threads have spent on a core. Linux only.
+/// The time that all threads, and the children that have ended, have spent on a core. Linux only.
 pub fn busy(pid: u32) -> Result<Duration> {
     let nanoseconds = |task: std::io::Result<fs::DirEntry>| {
         let figures = fs::read_to_string(task?.path().join("schedstat"))?;
         anyhow::Ok(figures.split(' ').next().unwrap_or_default().parse::<u64>()?)
     };
-    fs::read_dir(format!("/proc/{pid}/task"))?.map(nanoseconds).sum::<Result<u64>>().map(Duration::from_nanos)
+    let own = fs::read_dir(format!("/proc/{pid}/task"))?.map(nanoseconds).sum::<Result<u64>>()?;
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
+    let of_children = stat.rsplit(')').next().unwrap_or_default().split_whitespace().skip(13).take(2);
+    let hundredths = of_children.map(str::parse::<u64>).sum::<Result<u64, _>>()?;
+    Ok(Duration::from_nanos(own) + Duration::from_millis(10 * hundredths))
 }
 
 /// In KiB.

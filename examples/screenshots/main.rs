@@ -18,8 +18,9 @@ use headless::Headless;
 use picture::{Camera, DARK, LIGHT};
 
 /// The name, size and keys of each picture.
-const SCREENS: [(&str, u16, u16, &str); 12] = [
+const SCREENS: [(&str, u16, u16, &str); 17] = [
     ("sessions", 160, 36, ""),
+    ("list", 80, 30, ""),
     ("side-pane", 44, 45, ""),
     ("session", 100, 34, "Enter"),
     ("findings", 100, 34, "Enter Tab"),
@@ -30,6 +31,10 @@ const SCREENS: [(&str, u16, u16, &str); 12] = [
     ("memory", 100, 22, "m Tab"),
     ("spending", 100, 34, "$"),
     ("drains", 100, 28, "D"),
+    ("advice", 100, 26, "A"),
+    ("savers", 100, 20, "A Tab"),
+    ("week", 100, 32, "A Tab Tab"),
+    ("help", 150, 36, "?"),
     ("search", 100, 24, "Enter / p o o l Space r e t r y"),
 ];
 
@@ -45,8 +50,10 @@ fn main() -> Result<()> {
     for (name, width, height, keys) in SCREENS {
         save(name, Headless::new(&stage.app, clock::now(), width, height).press(keys), &DARK)?;
     }
-    let mut screen = Headless::new(&stage.app, clock::now(), 80, 24);
-    save("light", &screen, &LIGHT)?;
+    let mut screen = Headless::new(&stage.app, clock::now(), 160, 36);
+    save("light-wide", &screen, &LIGHT)?;
+    save("light-side-pane", screen.resize(44, 45), &LIGHT)?;
+    save("light", screen.resize(80, 24), &LIGHT)?;
     screen.palette = Palette::Plain;
     save("no-color", screen.look_again(), &DARK)?;
     animate(&mut stage, &camera, &folder.join("eviction.gif"))

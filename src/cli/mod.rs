@@ -140,6 +140,8 @@ enum Command {
     Hook(hook::Hook),
     #[command(hide = true)]
     Summarise(hook::Summarise),
+    #[command(hide = true)]
+    Errand,
 }
 
 pub fn main() -> ExitCode {
@@ -204,6 +206,7 @@ fn run(Cli { command, demo, global }: Cli) -> Result<()> {
         Command::Man(args) => args.run(),
         Command::Bridge(args) => args.run(global),
         Command::Hook(args) => args.run(global),
+        Command::Errand => crate::monitor::run_errand(),
         Command::Summarise(args) => args.run(global),
     }
 }

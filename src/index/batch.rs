@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, SyncSender};
 
 use anyhow::Result;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Progress {
     pub done_bytes: u64,
     pub total_bytes: u64,

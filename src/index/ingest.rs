@@ -14,7 +14,7 @@ use crate::transcript::{Digest, Found, Listing, Spent, TranscriptFile, discover}
 pub use super::batch::Progress;
 
 /// What was skipped.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Problems {
     pub bad_lines: u64,
     pub unreadable: Vec<(PathBuf, String)>,

@@ -22,10 +22,13 @@ use crate::transcript::Cursor;
 
 /// What an item takes in memory beside its text, with its share of the rows, paths and requests.
 const BYTES_OF_AN_ITEM: usize = 900;
+const LARGE_BYTES: usize = 512 << 10;
 
 #[derive(Default)]
 pub(super) struct Followed {
     pub loaded_at: Option<Instant>,
+    /// It is not worth loading into this process, unless a screen is to show it in depth.
+    pub is_large: bool,
     held: Option<Held>,
     reading: Option<(Cursor, Reading)>,
     /// Only while it is selected or open.
@@ -50,6 +53,31 @@ struct Appraisal {
     detail: Option<Detail>,
     /// Only if it was selected or open.
     findings: Option<Arc<[Finding]>>,
+}
+
+/// What a conversation says of its row, all at one moment.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(super) struct Appraised {
+    cursor: Cursor,
+    reading: Reading,
+    detail: Option<Detail>,
+    /// These only if it is selected or open.
+    growth: Option<Growth>,
+    findings: Option<Vec<Finding>>,
+}
+
+impl Appraised {
+    pub fn of(app: &App, summary: &Summary, session: &Session, is_focused: bool) -> Result<Self> {
+        let (mut summary, conversation) = (summary.clone(), &session.conversation);
+        actions::add_detail(app, &mut summary, session)?;
+        Ok(Self {
+            cursor: summary.indexed.digest.cursor,
+            reading: Reading::of(conversation),
+            growth: is_focused.then(|| Growth::of(conversation, summary.pending_tokens().is_some())),
+            findings: is_focused.then(|| policy::findings(conversation, &conversation.next_context())),
+            detail: summary.detail,
+        })
+    }
 }
 
 /// All that an appraisal of the context follows from.
@@ -89,10 +117,10 @@ impl Followed {
         let hold = |session| Held { session: Arc::new(session), spare: None, read_to: None, bytes: 0, weighed: 0 };
         self.failure = loaded.as_ref().err().map(|error| (cursor, format!("{error:#}")));
         self.held = loaded.ok().map(hold);
-        self.loaded_at = Some(Instant::now());
     }
 
     pub fn let_go(&mut self) {
+        self.is_large |= self.bytes_held() > LARGE_BYTES;
         self.held = None;
     }
 
@@ -141,11 +169,15 @@ impl Followed {
     /// Does nothing unless the conversation is held.
     pub fn appraise(&mut self, app: &App, summary: &Summary, basis: Basis, is_focused: bool) -> Result<()> {
         let Some(session) = self.session() else { return Ok(()) };
-        let (mut summary, conversation) = (summary.clone(), &session.conversation);
-        actions::add_detail(app, &mut summary, session)?;
-        let findings = is_focused.then(|| policy::findings(conversation, &conversation.next_context()).into());
-        self.appraisal = Some(Appraisal { basis, detail: summary.detail, findings });
+        self.take(basis, Appraised::of(app, summary, session, is_focused)?);
         Ok(())
+    }
+
+    pub fn take(&mut self, basis: Basis, appraised: Appraised) {
+        self.reading = Some((appraised.cursor, appraised.reading));
+        self.growth = appraised.growth;
+        self.appraisal =
+            Some(Appraisal { basis, detail: appraised.detail, findings: appraised.findings.map(Arc::from) });
     }
 
     pub fn add_up(&mut self, app: &App, summary: &Summary, basis: CostBasis, now: Millis) -> Result<()> {

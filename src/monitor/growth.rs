@@ -6,12 +6,12 @@ use crate::context::{Composition, Conversation, MarkKind};
 
 const MOST_COLUMNS: usize = 400;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Growth {
     pub columns: Vec<Column>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Column {
     /// Indices into [`Conversation::requests`]. One past the last stands for the coming request.
     pub requests: Range<usize>,
@@ -22,7 +22,7 @@ pub struct Column {
 }
 
 /// What changed a context other than by adding to it. Where a column has several, the first counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Upheaval {
     Rewrite,
     Compaction,

@@ -8,9 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::live::Message;
 use super::watch::Watches;
-use super::{Publish, Update, tell};
+use super::{Publish, Update, errand, tell};
 use crate::app::App;
-use crate::index::ingest;
 
 /// The shortest pause between scans, and how many times as long as the last scan it is at least.
 type Pace = (Duration, u32);
@@ -49,7 +48,7 @@ fn run(app: &App, mut watches: Watches, wakes: &Receiver<Wake>, live: &Sender<Me
         watches.renew();
         let started = Instant::now();
         let mut has_read = false;
-        let scanned = ingest::refresh(app, |progress| {
+        let scanned = errand::scan(app, |progress| {
             has_read = true;
             publish(Update::Scanning(progress));
             if live.send(Message::LookAgain).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::followed::{Appraised, Basis};
 use super::history::{self, Wake};
-use super::{Focus, Load, Publish, Tracker, Update, tell};
+use super::{Focus, Load, Publish, Tracker, Update, errand, tell};
 use crate::app::App;
 use crate::index::ingest;
 use crate::model::clock;
@@ -34,8 +35,13 @@ pub(super) enum Message {
     Store,
     LookAgain,
     Focus(Focus),
-    Loaded(Box<(IndexedFile, Result<Session>)>),
+    Loaded(Box<(IndexedFile, Loaded)>),
     Stop,
+}
+
+pub(super) enum Loaded {
+    Whole(Box<Result<Session>>),
+    Appraised(Basis, Box<Appraised>),
 }
 
 pub(super) fn start(app: App, publish: Publish) -> Result<Sender<Message>> {
@@ -61,12 +67,15 @@ pub(super) fn start(app: App, publish: Publish) -> Result<Sender<Message>> {
     Ok(sender)
 }
 
-fn start_loader(app: App, live: Sender<Message>) -> Sender<IndexedFile> {
+fn start_loader(app: App, live: Sender<Message>) -> Sender<Load> {
     let (sender, loads) = mpsc::channel();
     thread::spawn(move || {
-        for indexed in loads {
-            let session = Session::load(&app, &indexed);
-            tell(&live, Message::Loaded(Box::new((indexed, session))));
+        for Load { indexed, apart, .. } in loads {
+            let appraised = apart.and_then(|(basis, is_focused)| {
+                Some(Loaded::Appraised(basis, Box::new(errand::appraise(&app, &indexed.file, is_focused)?)))
+            });
+            let loaded = appraised.unwrap_or_else(|| Loaded::Whole(Box::new(Session::load(&app, &indexed))));
+            tell(&live, Message::Loaded(Box::new((indexed, loaded))));
         }
     });
     sender
@@ -76,7 +85,7 @@ struct Live {
     app: App,
     publish: Publish,
     tracker: Tracker,
-    loads: Sender<IndexedFile>,
+    loads: Sender<Load>,
     history: Sender<Wake>,
     /// Of the files that have any.
     bad_lines: HashMap<PathBuf, Option<u64>>,
@@ -109,7 +118,7 @@ impl Live {
                 self.appraise();
             }
             if let Some(load) = self.next_load().filter(|load| load.is_urgent || Instant::now() >= self.load_at) {
-                tell(&self.loads, load.indexed.clone());
+                tell(&self.loads, load.clone());
                 self.loading_since = Some(Instant::now());
             }
         }
@@ -138,9 +147,14 @@ impl Live {
                 Message::LookAgain => self.look_at_history_again(),
                 Message::Focus(focus) => self.tracker.set_focus(focus),
                 Message::Loaded(loaded) => {
-                    let (indexed, session) = *loaded;
+                    let (indexed, loaded) = *loaded;
                     self.load_at = self.loading_since.take().map_or(self.load_at, end_of_pause);
-                    self.tracker.adopt(&indexed, session);
+                    match loaded {
+                        Loaded::Whole(session) => self.tracker.adopt(&indexed, *session),
+                        Loaded::Appraised(basis, appraised) => {
+                            self.tracker.adopt_appraisal(&indexed, basis, *appraised)
+                        }
+                    }
                 }
                 Message::Stop => return ControlFlow::Break(()),
             }

@@ -4,9 +4,12 @@
 //! |---|---|
 //! | `live` | Owns the [`Tracker`]: reads new bytes, and publishes what changed |
 //! | `loader` | Reads whole conversations, so that a large one never holds up the rest |
-//! | `history` | Owns the watches, and ingests everything else |
+//! | `history` | Owns the watches, and has everything else ingested |
+//!
+//! Scans and large conversations are left to [a child process](errand).
 
 mod board;
+mod errand;
 mod followed;
 mod growth;
 mod history;
@@ -22,6 +25,7 @@ use std::sync::{Arc, mpsc};
 use anyhow::Result;
 
 pub use board::{Board, Focus, Opened, Preview};
+pub use errand::run_errand;
 pub use growth::{Column, Growth, Upheaval};
 pub use row::{Cost, Need, Reading, Row, summarise_agent};
 pub use rows::Load;

@@ -51,7 +51,7 @@ pub struct Cost {
 }
 
 /// What only the conversation can tell a row, and tells quickly.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Reading {
     pub(super) turns: u32,
     pub(super) composition: Composition,
@@ -62,7 +62,7 @@ pub struct Reading {
 }
 
 /// A tool call that has no result yet.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct OpenCall {
     time: Millis,
     about: String,

@@ -18,7 +18,8 @@ use crate::store::IndexedFile;
 
 /// For the conversations that no screen shows in depth, the most recently active first. One that does not fit
 /// is read again for each appraisal, so the pane's memory does not grow with its sessions.
-const ROOM_BYTES: usize = 5 << 20;
+const ROOM_BYTES: usize = 4 << 20;
+const LARGE_TRANSCRIPT: u64 = 3 << 20;
 
 /// How much of a transcript a look needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,10 +32,13 @@ pub(super) enum Depth {
 }
 
 /// A conversation that is not held, and is needed.
+#[derive(Clone)]
 pub struct Load {
     pub indexed: IndexedFile,
     /// The user waits for it. Otherwise it only brings figures up to date, and is paced.
     pub is_urgent: bool,
+    /// For one that is too large to hold: the basis of the appraisal to make, and whether it is looked at.
+    pub(super) apart: Option<(Basis, bool)>,
 }
 
 /// Work that is left for [`Rows::appraise`].
@@ -198,7 +202,10 @@ impl Rows {
         let is_awaited = has_news || (is_stale && summary.state == State::Waiting);
         let is_urgent = depth == Depth::Open || followed.is_incomplete(is_focused) || is_awaited;
         if (is_urgent || is_stale) && followed.failure(summary).is_none() {
-            let load = Load { indexed: summary.indexed.clone(), is_urgent };
+            let originals: u64 = summary.lineage.copy_links().iter().map(|link| link.parent_bytes).sum();
+            let is_large = followed.is_large || originals + basis.cursor.offset > LARGE_TRANSCRIPT;
+            let apart = (is_large && depth != Depth::Open).then_some((basis, is_focused));
+            let load = Load { indexed: summary.indexed.clone(), is_urgent, apart };
             self.loads.insert(if is_focused { 0 } else { self.loads.len() }, load);
         }
         Ok(None)

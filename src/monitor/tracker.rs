@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 
+use super::followed::{Appraised, Basis, Followed};
 use super::row::summarise_agent;
 use super::rows::{Depth, Load, Rows};
 use super::{Board, Focus, Opened, Preview, Row, Update};
@@ -96,7 +98,17 @@ impl Tracker {
     }
 
     pub fn adopt(&mut self, indexed: &IndexedFile, loaded: Result<Session>) {
-        self.rows.followed.entry(indexed.file.path.clone()).or_default().adopt(indexed.digest.cursor, loaded);
+        self.just_loaded(indexed).adopt(indexed.digest.cursor, loaded);
+    }
+
+    pub(super) fn adopt_appraisal(&mut self, indexed: &IndexedFile, basis: Basis, appraised: Appraised) {
+        self.just_loaded(indexed).take(basis, appraised);
+    }
+
+    fn just_loaded(&mut self, indexed: &IndexedFile) -> &mut Followed {
+        let followed = self.rows.followed.entry(indexed.file.path.clone()).or_default();
+        followed.loaded_at = Some(Instant::now());
+        followed
     }
 
     pub fn has_stale_appraisals(&self) -> bool {

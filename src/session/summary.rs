@@ -79,7 +79,7 @@ pub struct Summary {
     pub detail: Option<Detail>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Detail {
     /// Of the last request.
     pub composition: Composition,

@@ -34,7 +34,7 @@ pub enum ReceiptState {
     Undone,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize)]
 pub struct Receipt {
     pub id: i64,
     /// The context to go on with.

@@ -17,7 +17,7 @@ use crate::model::{ItemId, Kind};
 const SMALLEST_FINDING: u64 = 500;
 const OVERSIZED_RESULT: u64 = 10_000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
     RepeatedRead,
@@ -57,7 +57,7 @@ impl Rule {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Finding {
     pub rule: Rule,
     /// The file, call, server or hook.

@@ -140,3 +140,19 @@ fn a_live_sessions_subagent_is_followed_from_its_first_line() {
         assert!(terminal.wait_for(&figure(&agent)).contains("└ Explore Look around"));
     }
 }
+
+#[test]
+fn a_session_too_large_to_hold_still_has_its_detail_and_can_be_opened() {
+    let (sandbox, mut script) = Sandbox::with_session(330);
+    assert!(fs::metadata(sandbox.path_of(&script)).unwrap().len() > 3 << 20);
+    register(&sandbox, &script, false);
+    let log = sandbox.home().join("log");
+    let terminal = Terminal::spawn(sandbox.command(&[]).env("THROUGHLINE_LOG", &log), 160, 40);
+    assert!(terminal.wait_for("tool I/O").contains("e frees"));
+    assert!(!fs::read_to_string(log).unwrap().contains("in this process"), "a child did the work");
+    sandbox.append(script.prompt("Tidy").begin_call("Bash", serde_json::json!({"command": "rm -rf build"})));
+    write(&sandbox.claude.join(format!("sessions/{SESSION}.json")), script.waiting_registration(std::process::id()));
+    terminal.wait_for("permission for Bash rm -rf build");
+    terminal.send("\r");
+    terminal.wait_for("turns 331");
+}
