@@ -115,8 +115,9 @@ impl Stage {
     /// As `claude --resume` would.
     pub fn resume(&mut self, client: usize) -> Result<()> {
         let script = &mut self.running[client];
-        let newest = session::newest_copy(&self.app, session::find(&self.app, &script.session)?)?;
-        if newest.session != script.session {
+        // Even if it took a turn while the copy was being written, which a real client would not have done.
+        let copy = self.app.store.copies_of(&script.session)?.into_iter().next();
+        if let Some(newest) = copy.map_or(Ok(None), |copy| session::find_exact(&self.app, &copy.child))? {
             let conversation = Session::load(&self.app, &newest)?.conversation;
             script.leaf = conversation.items.iter().rev().find_map(|item| item.row.as_ref()?.uuid.clone());
             (script.session, script.context, script.cached) =
