@@ -50,16 +50,15 @@ impl Args {
         let query = self.query.join(" ");
         ensure!(!query.trim().is_empty(), "the query is empty");
         let app = global.app()?;
+        let mut problems = ingest::refresh(&app, output::progress("Reading transcripts"))?;
         let scope = match (&self.session, &self.project) {
             (Some(prefix), _) => Scope::Session(session::find_id(&app, prefix)?),
             (_, Some(folder)) => Scope::Project(session::project_at(Some(folder))?),
             _ if self.all => Scope::Everything,
-            _ => {
-                ingest::refresh(&app, output::progress("Reading transcripts"))?;
-                session::project_here(&app)?.map_or(Scope::Everything, Scope::Project)
-            }
+            _ => session::project_here(&app)?.map_or(Scope::Everything, Scope::Project),
         };
-        if let Some(skipped) = search::update(&app, &scope, output::progress("Indexing"))?.describe() {
+        problems.unreadable.extend(search::update_after_scan(&app, &scope, output::progress("Indexing"))?);
+        if let Some(skipped) = problems.describe() {
             output::warn(&skipped);
         }
         let manner = Manner { ranking: self.by.unwrap_or_default(), genre: self.kind };

@@ -1,6 +1,6 @@
 //! Brings the index and the ledger up to date with the transcripts, reading only what is new.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -33,7 +33,17 @@ impl Problems {
 }
 
 /// What one file has gained.
-type Reading = std::io::Result<(IndexedFile, Vec<Spent>)>;
+struct Reading {
+    indexed: IndexedFile,
+    spent: Vec<Spent>,
+    is_resumed: bool,
+}
+
+impl Reading {
+    fn save(&self, app: &App, found: &Found) -> Result<()> {
+        app.store.save_file(found, &self.indexed, &self.spent, self.is_resumed)
+    }
+}
 
 struct Job {
     found: Found,
@@ -79,13 +89,13 @@ pub fn refresh_file(app: &App, file: &TranscriptFile) -> Result<Option<IndexedFi
         return Ok(Some(indexed));
     }
     let Job { found, digest } = job(app, found)?;
-    let (indexed, spent) = read(&found, digest)?;
-    match app.store.atomically(|| app.store.save_file(&found, &indexed, &spent)) {
+    let reading = read(&found, digest)?;
+    match app.store.atomically(|| reading.save(app, &found)) {
         // Nothing is lost: the offset is not saved either, so the same bytes are read again.
         Err(error) if store::is_out_of_space(&error) => tracing::warn!(%error, "the index was not updated"),
         saved => saved?,
     }
-    Ok(Some(indexed))
+    Ok(Some(reading.indexed))
 }
 
 /// A file that changed without growing was edited or replaced, and is read again from its start.
@@ -94,7 +104,8 @@ fn job(app: &App, found: Found) -> Result<Job> {
     Ok(Job { found, digest: known.map(|(indexed, _)| indexed.digest).unwrap_or_default() })
 }
 
-fn read(found: &Found, mut digest: Digest) -> Reading {
+fn read(found: &Found, mut digest: Digest) -> io::Result<Reading> {
+    let is_resumed = digest.cursor.offset > 0;
     let mut file = found.file.clone();
     let spent = digest.update(&file)?;
     if digest.last_activity == 0 {
@@ -103,7 +114,7 @@ fn read(found: &Found, mut digest: Digest) -> Reading {
     let session =
         file.session.clone().or_else(|| digest.session.clone()).or_else(|| file.agent.clone()).unwrap_or_default();
     file.session = Some(session.clone());
-    Ok((IndexedFile { file, session, digest }, spent))
+    Ok(Reading { indexed: IndexedFile { file, session, digest }, spent, is_resumed })
 }
 
 fn run(
@@ -119,13 +130,13 @@ fn run(
         let outcome = read(&job.found, job.digest);
         results.push((job.found, outcome), bytes);
     };
-    let commit = |batch: Vec<(Found, Reading)>, progress| {
+    let commit = |batch: Vec<(Found, io::Result<Reading>)>, progress| {
         app.store.atomically(|| {
             for (found, outcome) in batch {
                 match outcome {
-                    Ok((indexed, spent)) => {
-                        problems.bad_lines += indexed.digest.skipped_lines(found.size);
-                        app.store.save_file(&found, &indexed, &spent)?;
+                    Ok(reading) => {
+                        problems.bad_lines += reading.indexed.digest.skipped_lines(found.size);
+                        reading.save(app, &found)?;
                     }
                     Err(error) if error.kind() == ErrorKind::NotFound => {}
                     Err(error) => problems.unreadable.push((found.file.path, error.to_string())),

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 
 use super::Saved;
+use rayon::prelude::*;
+
 use crate::context::{Conversation, Turn};
 use crate::format;
 use crate::model::{Block, ItemId, Kind, Millis, one_line};
@@ -26,7 +28,7 @@ pub struct PastTurn {
 
 impl PastTurn {
     pub fn all(conversation: &Conversation) -> Vec<Self> {
-        conversation.turns.iter().map(|turn| Self::new(conversation, turn)).collect()
+        conversation.turns.par_iter().with_min_len(64).map(|turn| Self::new(conversation, turn)).collect()
     }
 
     fn new(conversation: &Conversation, turn: &Turn) -> Self {

@@ -27,7 +27,7 @@ pub use content::item;
 pub use find::{Manner, Ranking, find, find_by, rank};
 pub use genre::Genre;
 pub use provenance::is_from_tool_output;
-pub use update::{forget, update};
+pub use update::{forget, update, update_after_scan};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Scope {

@@ -12,7 +12,7 @@ use super::{Scope, kept};
 use crate::app::App;
 use crate::index::batch::{self, Results, Runner};
 use crate::index::ingest::{self, Problems, Progress};
-use crate::model::{ContextId, Millis};
+use crate::model::Millis;
 use crate::store::search::{Index, Origin, Position, Source, Within};
 
 /// One thread writes, and more readers than this cannot make it any faster.
@@ -26,12 +26,19 @@ pub fn update(app: &App, scope: &Scope, mut progress: impl FnMut(Progress) -> Co
         flow
     })?;
     if flow.is_continue() {
-        let within = scope.resolve(app)?;
-        problems
-            .unreadable
-            .extend(Index::with(&app.paths.data_dir, |index, _| catch_up(app, index, &within, &mut progress))?);
+        problems.unreadable.extend(update_after_scan(app, scope, progress)?);
     }
     Ok(problems)
+}
+
+/// As [`update`], where the transcripts have just been scanned. Returns the files that could not be read.
+pub fn update_after_scan(
+    app: &App,
+    scope: &Scope,
+    mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+) -> Result<Vec<(PathBuf, String)>> {
+    let within = scope.resolve(app)?;
+    Index::with(&app.paths.data_dir, |index, _| catch_up(app, index, &within, &mut progress))
 }
 
 /// Removes for good all that the index has of `sessions`, of facts, and of transcripts that have gone. The next
@@ -82,46 +89,38 @@ struct Update<'a> {
 impl Update<'_> {
     /// The changed transcripts, oldest first, so that the last documents are the newest. Drops what is gone.
     fn transcript_jobs(&self) -> Result<Vec<Job>> {
-        let mut known = self.known(|origin| origin == Origin::Transcript)?;
-        let mut changed = Vec::new();
-        for (path, stamp) in self.app.store.stamps(&self.app.paths.claude_dirs)? {
-            let text = format!("{} {}", stamp.size, stamp.modified_nanos);
-            let known = known.remove(&(Origin::Transcript, path.clone()));
-            if known.as_ref().is_none_or(|known| known.stamp != text) {
-                changed.push((stamp.modified_nanos, self.job(path, text, known)?));
+        let mut read = self.index.transcript_stamps()?;
+        let mut jobs = Vec::new();
+        for source in self.app.store.transcript_sources(&self.app.paths.claude_dirs)? {
+            let known_stamp = read.remove(&source.name);
+            if known_stamp.as_ref() == Some(&source.stamp) {
+                continue;
+            }
+            if known_stamp.is_some() {
+                let has_moved = |known: &Source| (&known.session, &known.project) != (&source.session, &source.project);
+                self.remove(self.index.transcript_source(&source.name)?.into_iter().filter(has_moved))?;
+            }
+            if self.within.holds(&source) {
+                jobs.extend(self.job(source)?);
             }
         }
-        self.remove(known.into_values().filter(is_gone))?;
-        changed.sort_by_key(|(modified, _)| *modified);
-        Ok(changed.into_iter().filter_map(|(_, job)| job).collect())
+        let mut unlisted = Vec::new();
+        for path in read.keys() {
+            unlisted.extend(self.index.transcript_source(path)?);
+        }
+        self.remove(unlisted.into_iter().filter(is_gone))?;
+        jobs.sort_by_key(|(modified, _)| *modified);
+        Ok(jobs.into_iter().map(|(_, job)| job).collect())
     }
 
-    fn job(&self, path: String, stamp: String, known: Option<Source>) -> Result<Option<Job>> {
+    /// With the time at which its file was last changed.
+    fn job(&self, source: Source) -> Result<Option<(i64, Job)>> {
         let store = &self.app.store;
-        let Some((indexed, size)) = store.file(path.as_ref())?.map(|(indexed, stamp)| (indexed, stamp.size)) else {
-            return Ok(None);
-        };
-        let (session, file, mut project) = (indexed.session, indexed.file, indexed.digest.project);
-        if file.agent.is_some() {
-            // A subagent may work in a folder of its own, and still belongs to its parent's project.
-            let mut parents = store.sessions_starting(&self.app.paths.claude_dirs, &session)?.into_iter();
-            project =
-                parents.find(|parent| parent.session == session).and_then(|parent| parent.digest.project).or(project);
-        }
-        let (agent, project) = (file.agent.clone(), project.unwrap_or_default());
-        let source = Source { origin: Origin::Transcript, name: path, session, agent, project, stamp };
-        self.remove(
-            known.into_iter().filter(|known| (&known.session, &known.project) != (&source.session, &source.project)),
-        )?;
-        if !self.within.holds(&source) {
-            return Ok(None);
-        }
-        let link = store
-            .lineage_of(&ContextId { session: source.session.clone(), agent: file.agent.clone() })?
-            .origin()
-            .cloned();
+        let Some((indexed, stamp)) = store.file(source.name.as_ref())? else { return Ok(None) };
+        let link = store.lineage_of(&indexed.context())?.origin().cloned();
         let (position, forgotten) = (self.index.position(&source)?, self.forgotten_before(&source));
-        Ok(Some(Job { source, file, size, position, link, forgotten }))
+        let job = Job { source, file: indexed.file, size: stamp.size, position, link, forgotten };
+        Ok(Some((stamp.modified_nanos, job)))
     }
 
     fn read(&mut self, jobs: Vec<Job>, report: &mut dyn FnMut(Progress) -> ControlFlow<()>) -> Result<ControlFlow<()>> {
@@ -163,7 +162,8 @@ impl Update<'_> {
     }
 
     fn kept(&self) -> Result<()> {
-        let mut known = self.known(|origin| origin != Origin::Transcript)?;
+        let known = self.index.kept_sources()?.into_iter();
+        let mut known: HashMap<_, _> = known.map(|source| ((source.origin, source.name.clone()), source)).collect();
         for source in self.app.store.kept_sources()? {
             let is_current = known.remove(&(source.origin, source.name.clone())).as_ref() == Some(&source);
             if !is_current && self.within.holds(&source) {
@@ -185,11 +185,6 @@ impl Update<'_> {
                 Ok(ControlFlow::Break(()))
             }
         })
-    }
-
-    fn known(&self, wanted: impl Fn(Origin) -> bool) -> Result<HashMap<(Origin, String), Source>> {
-        let sources = self.index.sources()?.into_iter().filter(|source| wanted(source.origin));
-        Ok(sources.map(|source| ((source.origin, source.name.clone()), source)).collect())
     }
 
     fn remove(&self, sources: impl Iterator<Item = Source>) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::app::App;
 use crate::context::{Conversation, Feed};
 use crate::model::{ContextId, ItemId};
 use crate::store::{IndexedFile, Lineage, Link, LinkKind, Owner};
-use crate::transcript::{Cursor, Entry, TranscriptFile, read_entries};
+use crate::transcript::{Cursor, Entry, TranscriptFile, read_entries_ahead};
 
 #[derive(Debug, Clone)]
 pub struct Session {
@@ -149,6 +149,6 @@ impl Session {
 }
 
 pub(super) fn read(file: &TranscriptFile, cursor: &mut Cursor, end: u64, each: impl FnMut(Entry)) -> Result<bool> {
-    read_entries(&file.path, file.thread(), cursor, end, each)
+    read_entries_ahead(&file.path, file.thread(), cursor, end, each)
         .with_context(|| format!("cannot read {}", file.path.display()))
 }

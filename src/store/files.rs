@@ -159,7 +159,8 @@ impl Store {
     }
 
     /// Call it inside a transaction, so that the charges and the offset are committed together.
-    pub fn save_file(&self, found: &Found, indexed: &IndexedFile, spent: &[Spent]) -> Result<()> {
+    /// `is_resumed` if part of the file had been read before.
+    pub fn save_file(&self, found: &Found, indexed: &IndexedFile, spent: &[Spent], is_resumed: bool) -> Result<()> {
         let IndexedFile { file, session, digest } = indexed;
         // These two have columns of their own.
         let mut rest = digest.clone();
@@ -184,7 +185,7 @@ impl Store {
         if let Some(project) = project.filter(|_| digest.has_moved && indexed.context().is_main()) {
             self.move_session(session, &project)?;
         }
-        self.add_charges(indexed, spent)
+        self.save_charges(indexed, spent, is_resumed)
     }
 
     /// A session that `/cd` has moved takes its costs and its stored items along.

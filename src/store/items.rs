@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use rusqlite::params;
 
 use super::Store;
@@ -14,6 +15,7 @@ use crate::model::{Block, Content, ItemId, Kind};
 
 /// Fast, because storing stands between the key press and the eviction.
 const ZSTD_LEVEL: i32 = 1;
+const BATCH_BYTES: usize = 8 << 20;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Owner<'a> {
@@ -40,38 +42,64 @@ pub struct Listed {
 }
 
 impl Store {
+    /// Other cores pack each batch while this one writes the batch before.
     pub fn save_items<'a>(&self, owner: Owner, items: impl IntoIterator<Item = &'a Saved>) -> Result<()> {
-        let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
-        for item in items {
-            let content = serde_json::to_vec(&DiskContent::from(&item.block.content))?;
-            let hash = *blake3::hash(&content).as_bytes();
-            let known = self.all("SELECT blob FROM items WHERE id = ?1 LIMIT 1", [item.id], |row| row.get(0))?.pop();
-            match known {
-                None => {
-                    let data = compressor.compress(&content)?;
-                    self.execute("INSERT OR IGNORE INTO blobs VALUES (?1, ?2)", params![hash, data])?;
-                }
-                Some(known) if known != hash => self.ensure_is_stored(item)?,
-                Some(_) => {}
+        let mut items = items.into_iter();
+        let mut packed: Vec<Packed> = Vec::new();
+        loop {
+            let batch = self.next_batch(&mut items)?;
+            if batch.is_empty() && packed.is_empty() {
+                return Ok(());
             }
-            let Block { kind, label, tool, .. } = &*item.block;
-            self.execute(
-                "INSERT OR IGNORE INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
-                params![
-                    item.id,
-                    owner.session,
-                    agent_column(owner.agent),
-                    owner.project,
-                    item.turn,
-                    item.time,
-                    Name(kind),
-                    label,
-                    tool.as_ref().map(|tool| Json(DiskCall::from(tool))),
-                    item.tokens as i64,
-                    known.unwrap_or(hash)
-                ],
-            )?;
+            let mut next = Ok(Vec::new());
+            rayon::in_place_scope(|pool| {
+                pool.spawn(|_| next = pack(batch));
+                packed.iter().try_for_each(|packed| self.insert(owner, packed))
+            })?;
+            packed = next?;
         }
+    }
+
+    /// Each item with whether its content is yet to be stored.
+    fn next_batch<'a>(&self, items: &mut impl Iterator<Item = &'a Saved>) -> Result<Vec<(&'a Saved, bool)>> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while bytes < BATCH_BYTES
+            && let Some(item) = items.next()
+        {
+            bytes += item.block.content.whole().len();
+            batch.push((item, self.blob_of(item.id)?.is_none()));
+        }
+        Ok(batch)
+    }
+
+    fn blob_of(&self, id: ItemId) -> Result<Option<[u8; 32]>> {
+        Ok(self.all("SELECT blob FROM items WHERE id = ?1 LIMIT 1", [id], |row| row.get(0))?.pop())
+    }
+
+    fn insert(&self, owner: Owner, Packed { item, hash, data }: &Packed) -> Result<()> {
+        let known = self.blob_of(item.id)?;
+        match known {
+            None => drop(self.execute("INSERT OR IGNORE INTO blobs VALUES (?1, ?2)", params![hash, data])?),
+            Some(known) if known != *hash => self.ensure_is_stored(item)?,
+            Some(_) => {}
+        }
+        let Block { kind, label, tool, .. } = &*item.block;
+        self.execute(
+            "INSERT OR IGNORE INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+            params![
+                item.id,
+                owner.session,
+                agent_column(owner.agent),
+                owner.project,
+                item.turn,
+                item.time,
+                Name(kind),
+                label,
+                tool.as_ref().map(|tool| Json(DiskCall::from(tool))),
+                item.tokens as i64,
+                known.as_ref().unwrap_or(hash)
+            ],
+        )?;
         Ok(())
     }
 
@@ -139,6 +167,29 @@ impl Store {
         };
         self.durably(|| items.iter().try_for_each(|item| self.execute(sql, params![item, session]).map(drop)))
     }
+}
+
+struct Packed<'a> {
+    item: &'a Saved,
+    hash: [u8; 32],
+    /// None where the content is stored already.
+    data: Option<Vec<u8>>,
+}
+
+fn pack<'a>(batch: Vec<(&'a Saved, bool)>) -> Result<Vec<Packed<'a>>> {
+    let pack_some = |items: &[(&'a Saved, bool)]| {
+        let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+        let (mut packed, mut content) = (Vec::new(), Vec::new());
+        for &(item, is_new) in items {
+            content.clear();
+            serde_json::to_writer(&mut content, &DiskContent::from(&item.block.content))?;
+            let data = is_new.then(|| compressor.compress(&content)).transpose()?;
+            packed.push(Packed { item, hash: blake3::hash(&content).into(), data });
+        }
+        Ok(packed)
+    };
+    let parts: Vec<Vec<Packed>> = batch.par_chunks(64).map(pack_some).collect::<Result<_>>()?;
+    Ok(parts.into_iter().flatten().collect())
 }
 
 fn unpack(data: &[u8], hash: [u8; 32]) -> Result<Content> {

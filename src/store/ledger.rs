@@ -53,6 +53,11 @@ impl Store {
     }
 
     pub fn add_charges(&self, from: &IndexedFile, spent: &[Spent]) -> Result<()> {
+        self.save_charges(from, spent, true)
+    }
+
+    /// A file that is read from its start has no run to join, and is spared the search for one.
+    pub(super) fn save_charges(&self, from: &IndexedFile, spent: &[Spent], may_join: bool) -> Result<()> {
         if spent.is_empty() {
             return Ok(());
         }
@@ -62,7 +67,7 @@ impl Store {
         for Spent { model, subagent, charges } in spent {
             let packed = pack_all(charges);
             let values = params![from.session, agent, project, "", model, subagent, packed, root];
-            let joined = packed.len() < OPEN_RUN_BYTES && self.execute(&JOIN, values)? > 0;
+            let joined = may_join && packed.len() < OPEN_RUN_BYTES && self.execute(&JOIN, values)? > 0;
             if !joined {
                 self.execute(INSERT, values)?;
             }

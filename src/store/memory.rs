@@ -14,6 +14,7 @@ impl Store {
     /// Stores the turns whose items are loaded, with those items.
     pub fn save_turns(&self, owner: Owner, turns: &[PastTurn]) -> Result<()> {
         let agent = agent_column(owner.agent);
+        let mut new_items = Vec::new();
         for turn in turns.iter().filter(|turn| !turn.items.is_empty()) {
             let known: Vec<Json<Vec<ItemId>>> = self.all(
                 "SELECT items FROM turns WHERE session = ?1 AND agent = ?2 AND number = ?3",
@@ -21,7 +22,7 @@ impl Store {
                 |row| row.get(0),
             )?;
             if known.first().is_none_or(|known| known.0 != turn.item_ids) {
-                self.save_items(owner, &turn.items)?;
+                new_items.extend(&turn.items);
             }
             self.execute(
                 "INSERT OR REPLACE INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
@@ -37,7 +38,7 @@ impl Store {
                 ],
             )?;
         }
-        Ok(())
+        self.save_items(owner, new_items)
     }
 
     /// Oldest first, without their items' content.

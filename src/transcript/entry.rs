@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::mpsc;
 
 use serde_json::Value;
 
@@ -121,6 +122,38 @@ pub fn read_entries(
     })?;
     cursor.responses = responses;
     Ok(true)
+}
+
+/// As [`read_entries`]. A long stretch is parsed on a thread of its own while `each` works.
+pub fn read_entries_ahead(
+    path: &Path,
+    thread: Thread,
+    cursor: &mut Cursor,
+    end: u64,
+    each: impl FnMut(Entry),
+) -> io::Result<bool> {
+    const WORTH_A_THREAD: u64 = 2 << 20;
+    const BATCH_ENTRIES: usize = 256;
+    if path.metadata()?.len().min(end).saturating_sub(cursor.offset) < WORTH_A_THREAD {
+        return read_entries(path, thread, cursor, end, each);
+    }
+    let (sender, batches) = mpsc::sync_channel(8);
+    let parse = move || {
+        let mut batch = Vec::new();
+        let mut is_heard = true;
+        let same_file = read_entries(path, thread, cursor, end, |entry| {
+            batch.push(entry);
+            if batch.len() == BATCH_ENTRIES {
+                is_heard &= sender.send(std::mem::take(&mut batch)).is_ok();
+            }
+        })?;
+        Ok(same_file && is_heard && sender.send(batch).is_ok())
+    };
+    std::thread::scope(|threads| {
+        let parser = threads.spawn(parse);
+        batches.into_iter().flatten().for_each(each);
+        parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// One record by itself, without what its response cost.

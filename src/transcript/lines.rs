@@ -13,6 +13,7 @@ use super::responses::Responses;
 /// Longer lines are skipped and counted. The API itself takes at most 32 MB in a request.
 pub const MAX_LINE_BYTES: usize = 128 << 20;
 const READ_BYTES: usize = 128 << 10;
+const SMALL_FILE_BYTES: usize = 8 << 10;
 const FINGERPRINT_BYTES: u64 = 256;
 
 /// How far a file has been read, and what it looked like up to there.
@@ -49,43 +50,58 @@ impl Tail {
 
     /// Gives each new line that starts before `end` to `read`, which says whether it was a record.
     /// A half-written last line stays unread until it is whole.
-    pub fn read(mut self, end: u64, mut read: impl FnMut(u64, &[u8]) -> bool) -> io::Result<Cursor> {
-        let mut cursor = self.cursor;
-        self.file.seek(SeekFrom::Start(cursor.offset))?;
-        let mut reader = BufReader::with_capacity(READ_BYTES, &mut self.file);
-        let mut take = |cursor: &mut Cursor, line: &[u8], length: usize| {
-            let line = trim(line);
-            let readable = length <= MAX_LINE_BYTES && (line.is_empty() || read(cursor.offset, line));
-            cursor.bad_lines += u64::from(!readable);
-            cursor.offset += length as u64;
-        };
-        let mut long_line = Vec::new();
-        while cursor.offset < end {
-            let buffer = reader.fill_buf()?;
-            if let Some(newline) = memchr::memchr(b'\n', buffer) {
-                take(&mut cursor, &buffer[..newline], newline + 1);
-                reader.consume(newline + 1);
-                continue;
+    pub fn read(mut self, end: u64, read: impl FnMut(u64, &[u8]) -> bool) -> io::Result<Cursor> {
+        if self.cursor.offset == 0 && !self.restarted {
+            // Most files are small, and are then read with two system calls in place of ten.
+            let mut start = Vec::with_capacity(SMALL_FILE_BYTES);
+            if self.file.by_ref().take(SMALL_FILE_BYTES as u64).read_to_end(&mut start)? < SMALL_FILE_BYTES {
+                let cursor = read_lines(start.as_slice(), self.cursor, end, read)?;
+                return Ok(Cursor { fingerprint: fingerprint(&mut io::Cursor::new(start), cursor.offset)?, ..cursor });
             }
-            long_line.clear();
-            let limit = MAX_LINE_BYTES as u64 + 1;
-            let mut length = reader.by_ref().take(limit).read_until(b'\n', &mut long_line)?;
-            if long_line.last() != Some(&b'\n') {
-                if length > MAX_LINE_BYTES {
-                    length += reader.skip_until(b'\n')?;
-                } else if !is_whole_record(trim(&long_line)) {
-                    break;
-                }
-            }
-            take(&mut cursor, &long_line, length);
         }
-        cursor.fingerprint = fingerprint(&mut self.file, cursor.offset)?;
-        Ok(cursor)
+        self.file.seek(SeekFrom::Start(self.cursor.offset))?;
+        let cursor = read_lines(BufReader::with_capacity(READ_BYTES, &mut self.file), self.cursor, end, read)?;
+        Ok(Cursor { fingerprint: fingerprint(&mut self.file, cursor.offset)?, ..cursor })
     }
 }
 
+fn read_lines(
+    mut reader: impl BufRead,
+    mut cursor: Cursor,
+    end: u64,
+    mut read: impl FnMut(u64, &[u8]) -> bool,
+) -> io::Result<Cursor> {
+    let mut take = |cursor: &mut Cursor, line: &[u8], length: usize| {
+        let line = trim(line);
+        let readable = length <= MAX_LINE_BYTES && (line.is_empty() || read(cursor.offset, line));
+        cursor.bad_lines += u64::from(!readable);
+        cursor.offset += length as u64;
+    };
+    let mut long_line = Vec::new();
+    while cursor.offset < end {
+        let buffer = reader.fill_buf()?;
+        if let Some(newline) = memchr::memchr(b'\n', buffer) {
+            take(&mut cursor, &buffer[..newline], newline + 1);
+            reader.consume(newline + 1);
+            continue;
+        }
+        long_line.clear();
+        let limit = MAX_LINE_BYTES as u64 + 1;
+        let mut length = reader.by_ref().take(limit).read_until(b'\n', &mut long_line)?;
+        if long_line.last() != Some(&b'\n') {
+            if length > MAX_LINE_BYTES {
+                length += reader.skip_until(b'\n')?;
+            } else if !is_whole_record(trim(&long_line)) {
+                break;
+            }
+        }
+        take(&mut cursor, &long_line, length);
+    }
+    Ok(cursor)
+}
+
 /// Hashes both ends of the part already read, which is enough to notice a replaced file.
-fn fingerprint(file: &mut File, offset: u64) -> io::Result<u64> {
+fn fingerprint(file: &mut (impl Read + Seek), offset: u64) -> io::Result<u64> {
     let span = offset.min(FINGERPRINT_BYTES);
     let mut ends = Vec::with_capacity(2 * span as usize);
     for start in [0, offset - span] {

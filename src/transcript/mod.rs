@@ -45,7 +45,7 @@ pub use digest::{Digest, Spent};
 pub use discovery::{
     Found, Listing, TranscriptFile, discover, is_safe_id, locate, locate_exact, subagents_of, writes_summary,
 };
-pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, read_entries};
+pub use entry::{Body, Boundary, Entry, Message, Response, Role, Shape, Thread, read_entries, read_entries_ahead};
 pub use gist::without_line_number;
 pub use image::Image;
 pub use inherited::mark_as_inherited;

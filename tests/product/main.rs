@@ -21,6 +21,7 @@ mod gateways;
 mod handoff;
 mod inheriting;
 mod inspector;
+#[cfg(unix)]
 mod install;
 mod keeping;
 mod layout;

@@ -4,7 +4,6 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 use throughline_top::actions::{self, Action};
 use throughline_top::memory::Strategy;
-use throughline_top::transcript::MAX_LINE_BYTES;
 
 use crate::conversation::rewrite;
 use crate::plans::seeded;
@@ -84,6 +83,8 @@ fn damage_changes_no_other_figure_and_does_not_prevent_eviction() {
 #[test]
 fn a_line_past_the_limit_is_skipped_and_counted_under_a_memory_cap() {
     use std::io::{Seek, SeekFrom, Write};
+
+    use throughline_top::transcript::MAX_LINE_BYTES;
     let sandbox = with("{\"type\":\"user\",\"text\":\"");
     let mut file = std::fs::OpenOptions::new().write(true).open(sandbox.path_of(&script(SESSION))).unwrap();
     file.seek(SeekFrom::Start(6 * MAX_LINE_BYTES as u64)).unwrap();

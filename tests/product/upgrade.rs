@@ -116,6 +116,50 @@ fn processes_that_upgrade_at_once_all_succeed() {
     });
 }
 
+#[cfg(unix)]
+#[test]
+fn the_plugin_survives_a_package_manager_moving_the_program_behind_its_link() {
+    for (started_as, is_on_path) in [("bin/throughline-top", false), ("cellar/1/throughline-top", true)] {
+        let sandbox = Sandbox::new();
+        let link = sandbox.home().join("bin/throughline-top");
+        let point_at = |version: &str| {
+            let program = sandbox.home().join("cellar").join(version).join("throughline-top");
+            fs::create_dir_all(link.with_file_name("")).unwrap();
+            std::os::unix::fs::symlink(program, &link).unwrap();
+        };
+        let cellar = sandbox.home().join("cellar");
+        fs::create_dir_all(cellar.join("1")).unwrap();
+        // In a process of its own: another test's child could inherit the open file, which then cannot be run.
+        let mut copy = Command::new("cp");
+        assert!(copy.arg(env!("CARGO_BIN_EXE_throughline-top")).arg(cellar.join("1")).status().unwrap().success());
+        point_at("1");
+        let run = |program: &Path, command: &str| {
+            let mut run = like(&sandbox.command(&[command]), program);
+            if !is_on_path {
+                run.env_remove("PATH");
+            }
+            run.output().unwrap()
+        };
+        assert!(run(&sandbox.home().join(started_as), "install").status.success());
+
+        fs::rename(cellar.join("1"), cellar.join("2")).unwrap();
+        fs::remove_file(&link).unwrap();
+        point_at("2");
+        let installed = fs::read_to_string(sandbox.claude.join("skills/throughline-top/hooks/installed.ts")).unwrap();
+        assert!(installed.contains(link.to_str().unwrap()) && !installed.contains("cellar"), "{installed}");
+        let doctor = run(&link, "doctor");
+        assert!(doctor.status.success(), "{doctor:?}");
+    }
+}
+
+/// Another program, with the same arguments and environment.
+fn like(command: &Command, program: &Path) -> Command {
+    let mut other = Command::new(program);
+    other.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    other.args(command.get_args());
+    other
+}
+
 fn write_history(sandbox: &Sandbox) {
     sandbox.append(work(&mut script(SESSION), 1..=12));
     sandbox.append(work(&mut script(EVICTED), 1..=6));
@@ -138,10 +182,8 @@ fn write_history(sandbox: &Sandbox) {
 fn write_the_fixture_of_a_release() {
     let sandbox = Sandbox::new();
     let released = |args: &[&str]| {
-        let ours = sandbox.command(args);
-        let mut command = Command::new(std::env::var_os("THROUGHLINE_BINARY").unwrap());
-        command.env_clear().envs(ours.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        let output = command.args(ours.get_args()).output().unwrap();
+        let program = PathBuf::from(std::env::var_os("THROUGHLINE_BINARY").unwrap());
+        let output = like(&sandbox.command(args), &program).output().unwrap();
         assert!(output.status.success(), "{args:?}: {output:?}");
         String::from_utf8(output.stdout).unwrap()
     };

@@ -46,7 +46,7 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Self {
         let home = TempDir::new().unwrap();
-        let root = home.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(home.path()).unwrap();
         Self { claude: root.join("claude"), data: root.join("data"), home }
     }
 
@@ -85,6 +85,11 @@ impl Sandbox {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_throughline-top"));
         command.env_clear().env("HOME", self.home()).env("CLAUDE_CONFIG_DIR", &self.claude).env("TZ", "UTC");
+        if cfg!(windows) {
+            let config = self.home().join(".config");
+            command.env("USERPROFILE", self.home()).env("APPDATA", &config).env("LOCALAPPDATA", &config);
+            command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
+        }
         command.env("PATH", self.home().join("bin")).current_dir(self.home());
         command.arg("--data-dir").arg(&self.data).args(args);
         command

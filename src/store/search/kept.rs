@@ -1,15 +1,42 @@
 //! What the store itself holds for the index to read.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Source;
 use super::sources::read_source;
+use super::{Origin, Source};
 use crate::model::Millis;
 use crate::store::Store;
+use crate::store::files::{IN_ROOTS, as_json};
 
 impl Store {
+    /// A subagent may work in a folder of its own, and still belongs to its parent's project.
+    pub fn transcript_sources(&self, roots: &[PathBuf]) -> Result<Vec<Source>> {
+        let sql = format!("SELECT path, session, agent, project, size, modified FROM files WHERE {IN_ROOTS}");
+        let mut sources = self.indexed(&sql, rusqlite::params![as_json(roots)], |row| {
+            Ok(Source {
+                origin: Origin::Transcript,
+                name: row.get(0)?,
+                session: row.get(1)?,
+                agent: row.get(2)?,
+                project: row.get::<_, Option<String>>(3)?.unwrap_or_default(),
+                stamp: format!("{} {}", row.get::<_, i64>(4)?, row.get::<_, i64>(5)?),
+            })
+        })?;
+        let (subagents, sessions): (Vec<_>, Vec<_>) = sources.iter_mut().partition(|source| source.agent.is_some());
+        let with_project = sessions.iter().filter(|source| !source.project.is_empty());
+        let projects: HashMap<&String, &String> =
+            with_project.map(|source| (&source.session, &source.project)).collect();
+        for subagent in subagents {
+            if let Some(project) = projects.get(&subagent.session) {
+                subagent.project.clone_from(project);
+            }
+        }
+        Ok(sources)
+    }
+
     /// The stored items, the summaries and the facts of each session.
     pub fn kept_sources(&self) -> Result<Vec<Source>> {
         let sql = "

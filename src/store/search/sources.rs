@@ -1,5 +1,7 @@
 //! What the index has read, and how far.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
@@ -53,7 +55,27 @@ pub(super) fn read_source(row: &Row) -> rusqlite::Result<Source> {
 
 impl Index {
     pub fn sources(&self) -> Result<Vec<Source>> {
-        self.0.all("SELECT origin, name, session, agent, project, stamp FROM sources", [], read_source)
+        self.sources_where("true", [])
+    }
+
+    /// Those that are no transcripts.
+    pub fn kept_sources(&self) -> Result<Vec<Source>> {
+        self.sources_where("origin IN ('items', 'summaries', 'facts')", [])
+    }
+
+    pub fn transcript_source(&self, path: &str) -> Result<Option<Source>> {
+        Ok(self.sources_where("origin = 'transcript' AND name = ?1", [path])?.pop())
+    }
+
+    /// By path. Every search asks for all of these, so it gets no more than it needs.
+    pub fn transcript_stamps(&self) -> Result<HashMap<String, String>> {
+        let sql = "SELECT name, stamp FROM sources NOT INDEXED WHERE origin = 'transcript'";
+        Ok(self.0.all(sql, [], |row| row.try_into())?.into_iter().collect())
+    }
+
+    fn sources_where(&self, condition: &str, params: impl rusqlite::Params) -> Result<Vec<Source>> {
+        let sql = format!("SELECT origin, name, session, agent, project, stamp FROM sources WHERE {condition}");
+        self.0.all(&sql, params, read_source)
     }
 
     pub fn position(&self, source: &Source) -> Result<Position> {

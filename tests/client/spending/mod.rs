@@ -6,23 +6,21 @@ use serde_json::json;
 
 use crate::rig::world::{DEFAULT_CLIENT, World};
 
-/// The client has no price for these: it replaces them with their successors.
-const RETIRED: [&str; 3] = ["opus-4-1", "opus-4", "haiku-3-5"];
+/// The client replaces these with their successors.
+const RETIRED: [&str; 5] = ["opus-4-1", "opus-4", "sonnet-3-7", "sonnet-3-5", "haiku-3-5"];
 
 #[test]
 fn every_model_costs_what_the_client_says() {
     let table: toml::Table = include_str!("../../../assets/models.toml").parse().unwrap();
-    let plain = table
-        .keys()
-        .filter(|model| !RETIRED.contains(&model.as_str()))
-        .map(|model| (model.as_str(), 50_000, "standard"));
+    let models = || table.keys().map(String::as_str).filter(|model| !RETIRED.contains(model));
+    let in_each_mode = models().flat_map(|model| [(model, 50_000, "standard", ""), (model, 50_000, "fast", "")]);
+    let others = [("haiku-5-5", 150_000, "standard", ""), ("opus-4-6", 50_000, "fast", "us")];
     let world = World::with_client(DEFAULT_CLIENT);
-    for (model, read, speed) in
-        plain.chain([("haiku-5-5", 150_000, "standard"), ("opus-5-6", 50_000, "fast"), ("fable-5-2", 50_000, "fast")])
-    {
+    for (model, read, speed, region) in in_each_mode.chain(others) {
         world.api.fix_usage(Some(json!({
             "input_tokens": 1_100, "cache_creation_input_tokens": 9_000, "cache_read_input_tokens": read, "output_tokens": 700,
             "cache_creation": {"ephemeral_5m_input_tokens": 2_000, "ephemeral_1h_input_tokens": 7_000}, "speed": speed,
+            "inference_geo": region,
         })));
         let theirs = world.headless("Hi", &["--model", &format!("claude-{model}")]);
         let ours =
