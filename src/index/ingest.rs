@@ -13,6 +13,9 @@ use crate::transcript::{Digest, Found, Listing, Spent, TranscriptFile, discover}
 
 pub use super::batch::Progress;
 
+/// How much of the store's index a scan keeps in memory.
+const FILES_TO_A_KIB: usize = 3;
+
 /// What was skipped.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Problems {
@@ -74,9 +77,19 @@ pub fn refresh(app: &App, progress: impl FnMut(Progress) -> ControlFlow<()>) -> 
         app.store.atomically(|| gone.iter().try_for_each(|path| app.store.remove_file(path)))?;
     }
     tracing::debug!(changed = jobs.len(), gone = gone.len(), "scanned the transcripts");
-    jobs.sort_unstable_by_key(|job| std::cmp::Reverse(job.found.modified_nanos));
-    app.store.with_room_for(jobs.len(), || run(app, jobs, &mut problems, progress))?;
+    put_in_order(&mut jobs);
+    app.store.with_large_cache(jobs.len() / FILES_TO_A_KIB, || run(app, jobs, &mut problems, progress))?;
     Ok(problems)
+}
+
+/// The newest first, because a list is waiting for them. The rest go in the order of the store's indexes, so that
+/// each commit adds a few pages and does not change them all.
+fn put_in_order(jobs: &mut [Job]) {
+    const NEWEST: usize = 1_000;
+    jobs.sort_by_cached_key(|job| std::cmp::Reverse(job.found.modified_nanos));
+    if let Some(older) = jobs.get_mut(NEWEST..) {
+        older.sort_by_cached_key(|job| job.found.file.session.clone());
+    }
 }
 
 /// Reads what one transcript has gained. None if it is gone.

@@ -133,9 +133,10 @@ impl Report {
             unpriced_models: [].into(),
             unmeasured_requests: 0,
         };
+        let mut short_names = BTreeMap::new();
         let mut rows: BTreeMap<Key, ReportRow> = BTreeMap::new();
         for (run, tariff) in ledger.priced(models).filter(|(run, _)| filter.admits(run)) {
-            let model = ModelName::short(&run.spent.model);
+            let model = &*short_names.entry(&run.spent.model).or_insert_with(|| ModelName::short(&run.spent.model));
             let stretches = run.spent.charges.chunk_by(|a, b| a.time.div_euclid(QUARTER) == b.time.div_euclid(QUARTER));
             for stretch in stretches {
                 let mut charges = stretch.iter().filter(|charge| filter.time.contains(&charge.time)).peekable();
@@ -161,7 +162,7 @@ impl Report {
                     row.first_request = row.first_request.min(charge.time);
                     row.last_request = row.last_request.max(charge.time);
                 }
-                if !row.models.contains(&model) {
+                if !row.models.contains(model) {
                     row.models.insert(model.clone());
                     report.unpriced_models.extend(tariff.is_none().then(|| model.clone()));
                 }

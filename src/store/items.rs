@@ -15,6 +15,7 @@ use crate::model::{Block, Content, ItemId, Kind};
 
 /// Fast, because storing stands between the key press and the eviction.
 const ZSTD_LEVEL: i32 = 1;
+const CACHE_KIBIBYTES: usize = 128 << 10;
 const BATCH_BYTES: usize = 8 << 20;
 
 #[derive(Debug, Clone, Copy)]
@@ -42,9 +43,12 @@ pub struct Listed {
 }
 
 impl Store {
-    /// Other cores pack each batch while this one writes the batch before.
     pub fn save_items<'a>(&self, owner: Owner, items: impl IntoIterator<Item = &'a Saved>) -> Result<()> {
-        let mut items = items.into_iter();
+        self.with_large_cache(CACHE_KIBIBYTES, || self.save_in_batches(owner, items.into_iter()))
+    }
+
+    /// Other cores pack each batch while this one writes the batch before.
+    fn save_in_batches<'a>(&self, owner: Owner, mut items: impl Iterator<Item = &'a Saved>) -> Result<()> {
         let mut packed: Vec<Packed> = Vec::new();
         loop {
             let batch = self.next_batch(&mut items)?;

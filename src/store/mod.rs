@@ -69,11 +69,11 @@ impl Store {
         Ok(self.db.pragma_update(None, "cache_size", -128)?)
     }
 
-    /// Runs `work` with room for this many more files' index pages, which would otherwise be written over and over.
-    pub fn with_room_for<T>(&self, files: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        const FILES_TO_A_KIB: i64 = 3;
+    /// For a large write, whose index pages would otherwise be written and read back over and over. Memory is taken
+    /// only as pages are used.
+    pub fn with_large_cache<T>(&self, kibibytes: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let usual: i64 = self.db.pragma_query_value(None, "cache_size", |row| row.get(0))?;
-        self.db.pragma_update(None, "cache_size", usual - files as i64 / FILES_TO_A_KIB)?;
+        self.db.pragma_update(None, "cache_size", usual - kibibytes as i64)?;
         let outcome = work();
         self.db.pragma_update(None, "cache_size", usual)?;
         outcome

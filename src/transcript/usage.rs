@@ -77,8 +77,9 @@ fn is_zeroed_by_a_copy(usage: &wire::Usage, model: &str) -> bool {
 
 /// Such as `eu.anthropic.claude-…`, alone or at the end of an ARN.
 fn is_regional(model: &str) -> bool {
-    let region = model.split_once(".anthropic.").and_then(|(before, _)| before.rsplit('/').next());
-    region.is_some_and(|region| REGIONS.contains(&region))
+    let Some((before, after)) = model.split_once('.') else { return false };
+    let region = before.rsplit('/').next().unwrap_or(before);
+    after.starts_with("anthropic.") && REGIONS.contains(&region)
 }
 
 impl wire::Usage<'_> {
