@@ -1,5 +1,8 @@
 //! The product as users run it, on generated transcripts. These need neither Node nor the client.
 
+// Some helpers serve only tests that need a Unix shell.
+#![cfg_attr(not(unix), allow(dead_code, unused_imports))]
+
 #[path = "../support/headless.rs"]
 mod headless;
 #[path = "../support/sandbox.rs"]
