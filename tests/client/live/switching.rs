@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::scene::{self, BULK};
 use crate::rig::client::Client;
+use crate::rig::request::Kind;
 use crate::rig::script::Step;
 use crate::rig::world::World;
 use crate::terminal::{ENTER, UP};
@@ -92,11 +93,11 @@ fn the_task_list_and_finished_subagents_come_along() {
         client.transcript().rsplit_once("<task-notification>").is_some_and(|(_, later)| later.contains("Done with"))
     });
     client.wait_until_idle();
-    let requests = world.run(&["report", "--json"]).json()["totals"]["requests"].clone();
     let original = client.session();
     world.run(&["evict", &original]).ok();
     client.terminal.wait_until("the switch", |_| client.session() != original);
     let copy = client.session();
+    let requests = world.api.requests_of(Kind::Conversation).len() + world.api.requests_of(Kind::Subagent).len();
     assert_eq!(world.run(&["report", "--json"]).json()["totals"]["requests"], requests);
     assert_eq!(subagents(&copy).as_array().unwrap().len(), 1);
     assert!(world.transcript(&copy).with_extension("").join("subagents").read_dir().unwrap().next().is_some());
