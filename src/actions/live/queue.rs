@@ -49,9 +49,12 @@ enum Timing {
 pub fn agenda(client: &Client, running: &Running) -> Result<Agenda> {
     let mailbox = mailbox(client.app);
     let mut agenda = Agenda::default();
-    for request in Request::all_for(&mailbox, &client.presence.client) {
+    let requests = Request::all_for(&mailbox, &client.presence.client);
+    // What kept the client from taking one would keep it from taking the others.
+    let was_declined = requests.iter().any(|request| request.declined_after == Some(client.presence.turn_started));
+    for request in requests {
         agenda.is_waiting = true;
-        let note = match timing(client, &request, running)? {
+        let note = match timing(client, &request, running, was_declined)? {
             Timing::Now(via) => {
                 agenda.now = agenda.now.or(Some(via));
                 request.answer(&mailbox, &Answer::Applying)?;
@@ -81,7 +84,7 @@ pub fn agenda(client: &Client, running: &Running) -> Result<Agenda> {
 
 const STOPS_THINKING: &str = "a change in mid-turn would switch this model's thinking off";
 
-fn timing(client: &Client, request: &Request, running: &Running) -> Result<Timing> {
+fn timing(client: &Client, request: &Request, running: &Running, was_declined: bool) -> Result<Timing> {
     let Client { app, presence, root } = client;
     if request.has_lapsed(&mailbox(app)) {
         return Ok(Timing::Never("Claude Code did not take the request in time".to_owned()));
@@ -100,7 +103,6 @@ fn timing(client: &Client, request: &Request, running: &Running) -> Result<Timin
         });
     }
 
-    let was_declined = request.declined_after == Some(presence.turn_started);
     let can_act_when_idle = presence.is_interactive && refusal.is_none() && presence.proof == Proof::Heard;
     let needs_a_copy = refusal.is_some() || (obstacle.is_some() && !presence.is_interactive);
     let is_free = !running.main && !was_declined;

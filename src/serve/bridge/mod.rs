@@ -24,10 +24,11 @@ use crate::{memory, session};
 
 /// Never fails: the plugin is told the cause instead.
 pub fn serve(paths: Paths, input: &[u8]) -> Value {
+    let started = std::time::Instant::now();
     let input: Value = serde_json::from_slice(input).unwrap_or_default();
     let (protocol, call) = (input["protocol"].clone(), input["call"].as_str().map(str::to_owned));
     let result = read(&paths, input).and_then(|envelope| reply(paths, envelope));
-    tracing::debug!(call, failed = result.is_err(), "the plugin called");
+    tracing::debug!(call, failed = result.is_err(), micros = started.elapsed().as_micros() as u64, "the plugin called");
     match result {
         Ok(reply) => json!({"protocol": protocol, "reply": reply}),
         Err(error) => json!({"protocol": PROTOCOL, "error": format!("{error:#}")}),

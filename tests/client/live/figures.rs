@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::scene::ROUTES;
 use crate::rig::client::Client;
 use crate::rig::process;
+use crate::rig::script::Step;
 use crate::rig::world::{World, path_from_env};
 
 const LONG_SESSION_REQUESTS: usize = 100;
@@ -84,7 +86,7 @@ fn share_removed_by_a_copy() {
 
 #[test]
 #[ignore = "a measurement"]
-fn share_removed_in_place() {
+fn share_removed_in_a_running_client() {
     print_shares(|world, action, session, model| {
         world.run(&["install"]).ok();
         let client = world.client(&["--resume", session, model]);
@@ -117,10 +119,10 @@ fn resumed(world: &World, tokens: u64) -> Client<'_> {
     client
 }
 
-fn quiet_world(has_mod: bool) -> World {
+fn quiet_world(has_plugin: bool) -> World {
     let world = World::new();
     world.configure("[memory]\nsummaries = \"local\"\n");
-    if has_mod {
+    if has_plugin {
         world.run(&["install"]).ok();
     }
     world
@@ -129,43 +131,89 @@ fn quiet_world(has_mod: bool) -> World {
 #[test]
 #[ignore = "a measurement"]
 fn time_to_evict() {
-    for tokens in [50_000, 600_000] {
+    for (route, tokens) in ROUTES.into_iter().flat_map(|route| [(route, 50_000), (route, 600_000)]) {
         let time = |_| {
-            let world = quiet_world(true);
+            let mut world = quiet_world(true);
+            world.configure(&format!("route = \"{route}\"\n[memory]\nsummaries = \"local\"\n"));
+            let log = world.home.join("log");
+            world.set_env("THROUGHLINE_LOG", &log);
             let client = resumed(&world, tokens);
-            sleep(Duration::from_secs(2));
+            sleep(Duration::from_secs(1));
             let started = Instant::now();
             world.act(&["evict", &client.session()], "live");
-            millis(started.elapsed())
+            (millis(started.elapsed()), time_in_rewrite(&log))
         };
-        println!("evict at {tokens} tokens, ms: {}", spread((0..7).map(time).collect()));
+        let (whole, ours) = (0..5).map(time).unzip();
+        println!("{route} at {tokens} tokens, ms\n  in all: {}\n  our part: {}", spread(whole), spread(ours));
     }
+}
+
+/// Reading the transcript, planning, storing, and making the copy or the rows.
+fn time_in_rewrite(log: &Path) -> f64 {
+    let log = fs::read_to_string(log).unwrap();
+    let call = log.lines().find(|line| line.contains("call=\"rewrite\"")).unwrap();
+    call.rsplit_once("micros=").unwrap().1.parse::<f64>().unwrap() / 1000.0
 }
 
 #[test]
 #[ignore = "a measurement"]
-fn time_that_the_mod_costs() {
+fn time_that_the_plugin_costs() {
     let worlds = [false, true].map(quiet_world);
+    worlds[1].run(&["autopilot", "on"]).ok();
     let clients = worlds.each_ref().map(|world| resumed(world, 50_000));
-    let wait = |client: &Client| {
+    let waits = |index: usize| {
+        let (world, client) = (&worlds[index], &clients[index]);
+        world.api.queue([Step::read(&world.write(uuid::Uuid::new_v4().to_string(), "a line"))]);
         let (before, pressed) = (client.requests().len(), client.submit("Go on"));
-        let wait = client.finish_turn(before).received - pressed;
-        sleep(Duration::from_millis(300));
-        millis(wait)
+        let second = client.finish_turn(before).received;
+        let first = client.requests()[before].received;
+        sleep(Duration::from_millis(400));
+        [millis(first - pressed), millis(second - first)]
     };
-    let (without, with) = (0..50).map(|_| (wait(&clients[0]), wait(&clients[1]))).unzip();
-    println!("Enter to request, ms\n  without the mod: {}\n  with it: {}", spread(without), spread(with));
+    let (without, with): (Vec<_>, Vec<_>) = (0..40).map(|_| (waits(0), waits(1))).unzip();
+    for (place, what) in ["Enter to the first request", "one request to the next"].into_iter().enumerate() {
+        let [without, with] = [&without, &with].map(|waits| spread(waits.iter().map(|wait| wait[place]).collect()));
+        println!("{what}, ms\n  without the plugin: {without}\n  with it: {with}");
+    }
 
-    const IDLE: Duration = Duration::from_secs(30);
-    sleep(IDLE / 3);
+    const IDLE: Duration = Duration::from_secs(40);
+    sleep(IDLE / 2);
     let before = clients.each_ref().map(processor_time);
     sleep(IDLE);
     let [without, with] = [0, 1].map(|index| (processor_time(&clients[index]) - before[index]).div_duration_f64(IDLE));
-    println!("idle client, percent of a core: {:.1} without the mod, {:.1} with it", 100.0 * without, 100.0 * with);
+    println!("idle client, percent of a core: {:.2} without the plugin, {:.2} with it", 100.0 * without, 100.0 * with);
 }
 
+#[test]
+#[ignore = "a measurement"]
+fn growth_on_disk() {
+    let size = |world: &World| {
+        let files = walkdir::WalkDir::new(world.config.join("projects")).into_iter().flatten();
+        files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum::<u64>() as f64 / 1e6
+    };
+    for route in [None, Some("switch"), Some("in_place")] {
+        let world = quiet_world(route.is_some());
+        world.configure(&format!("route = \"{}\"\n[memory]\nsummaries = \"local\"\n", route.unwrap_or("switch")));
+        let client = world.client(&[]);
+        for turn in 0..100 {
+            world.api.queue([Step::bash(&format!("seq {turn}00000 {turn}01200"))]);
+            client.say("Go on");
+            if route.is_some() {
+                world.act(&["evict", &client.session(), "--keep=0"], "live");
+            }
+        }
+        println!("100 turns, each evicted by {route:?}: {:.1} MB", size(&world));
+    }
+}
+
+/// With its children.
 fn processor_time(client: &Client) -> Duration {
-    let stat = fs::read_to_string(format!("/proc/{}/stat", client.terminal.pid())).unwrap();
-    let user_and_system = stat.rsplit(')').next().unwrap().split_whitespace().skip(11).take(2);
-    Duration::from_millis(10 * user_and_system.map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>())
+    let ticks = |process: fs::DirEntry| {
+        let stat = fs::read_to_string(process.path().join("stat")).ok()?;
+        let fields: Vec<&str> = stat.rsplit(')').next()?.split_whitespace().collect();
+        let pid = client.terminal.pid().to_string();
+        let is_its = process.file_name() == pid.as_str() || fields[1] == pid;
+        is_its.then(|| fields[11..13].iter().map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>())
+    };
+    Duration::from_millis(10 * fs::read_dir("/proc").unwrap().flatten().filter_map(ticks).sum::<u64>())
 }
