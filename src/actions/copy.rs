@@ -6,12 +6,11 @@ use uuid::Uuid;
 use super::receipts::link_copy;
 use super::{Outcome, record};
 use crate::app::App;
-use crate::claude::copy;
+use crate::claude::{copy, held};
 use crate::memory::Plan;
 use crate::model::clock;
 use crate::session::Session;
 use crate::store::Route;
-use crate::transcript::Piece;
 
 /// A copy for the user to resume. The outcome names it.
 pub fn write(app: &App, session: &Session, plan: &Plan) -> Result<Outcome> {
@@ -39,8 +38,7 @@ pub fn tidy(app: &App, session: &Session) -> Result<Option<String>> {
     if receipts.iter().all(|receipt| receipt.time <= made) {
         return Ok(None);
     }
-    let items = session.conversation.next_context().into_iter().map(|part| part.item);
-    let pieces: Vec<Piece> = items.filter(|item| item.row.is_some()).map(|item| item.piece()).collect();
+    let pieces = held::pieces(&session.conversation);
     let (id, time) = (Uuid::new_v4().to_string(), clock::now());
     app.store.durably(|| link_copy(app, session, &id, time, true))?;
     copy::write(app, session, &pieces, &id, time).map(|()| Some(id))

@@ -7,8 +7,6 @@ use crate::memory::{Plan, Verb};
 use crate::model::{ItemId, Kind};
 use crate::store::Route;
 
-const IN_THE_SESSION: &str = ", in the running session";
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub verb: Verb,
@@ -63,7 +61,7 @@ impl Outcome {
 
     /// The one line that the client shows of it.
     pub fn notice(&self, automatic: bool) -> String {
-        let sentence = self.describe().replace(IN_THE_SESSION, if automatic { ", by the autopilot" } else { "" });
+        let sentence = self.sentence(if automatic { ", by the autopilot" } else { "" });
         match (self.route, self.verb) {
             (Route::Live, Verb::Evict | Verb::Compact) => format!("{sentence} /unevict takes it back."),
             (Route::Copy, _) => format!("{sentence} Go on with: /resume {}", self.session),
@@ -73,6 +71,10 @@ impl Outcome {
 
     /// One sentence that says what happened. It leaves out `resume`.
     pub fn describe(&self) -> String {
+        self.sentence(", in the running session")
+    }
+
+    fn sentence(&self, if_live: &str) -> String {
         let (verb, done) = match self.verb {
             Verb::Evict => ("evict", "Evicted"),
             Verb::Compact => ("compact", "Compacted"),
@@ -85,7 +87,7 @@ impl Outcome {
             Route::None => format!("Would {verb} {change}"),
             Route::Queued if self.items.is_empty() => format!("Waiting to {}", self.verb),
             Route::Queued => format!("Waiting to {verb} {change}"),
-            Route::Live => format!("{done} {change}{IN_THE_SESSION}"),
+            Route::Live => format!("{done} {change}{if_live}"),
             Route::Copy => format!("{done} {change}, written to the copy {}", format::short_id(&self.session)),
         };
         self.note.as_ref().map_or_else(|| format!("{sentence}."), |note| format!("{sentence}; {note}."))

@@ -75,13 +75,18 @@ fn typed_as(conversation: &Conversation, pieces: &[Piece]) -> HashMap<usize, Str
     let prompts = || pieces.iter().enumerate().filter(|(_, piece)| piece.block.kind.opens_turn());
     let mut typed_as = HashMap::new();
     let mut taken = HashSet::new();
-    for (place, piece) in prompts() {
+    let own_rows = prompts().map(|(place, piece)| {
         let first = piece.row.as_ref().and_then(|row| by_row.get(row.uuid.as_deref()?));
-        typed_as.extend(first.filter(|first| taken.insert(**first)).map(|first| (place, (*first).to_owned())));
-    }
-    for (place, piece) in prompts().filter(|(_, piece)| piece.row.is_none()) {
-        let mut candidates = by_text.get(piece.block.text()).into_iter().flatten();
-        typed_as.extend(candidates.find(|uuid| taken.insert(**uuid)).map(|uuid| (place, (*uuid).to_owned())));
+        (place, first.map(std::slice::from_ref).unwrap_or_default())
+    });
+    let new_rows = prompts().filter(|(_, piece)| piece.row.is_none());
+    let new_rows =
+        new_rows.map(|(place, piece)| (place, by_text.get(piece.block.text()).map_or(&[][..], Vec::as_slice)));
+    for (place, candidates) in own_rows.chain(new_rows) {
+        if let Some(uuid) = candidates.iter().find(|uuid| !taken.contains(*uuid)) {
+            taken.insert(*uuid);
+            typed_as.insert(place, (*uuid).to_owned());
+        }
     }
     typed_as
 }

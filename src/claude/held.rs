@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use super::outline::{Outline, Speaker};
 use crate::context::Conversation;
 use crate::model::Kind;
-use crate::transcript::{Piece, Role};
+use crate::transcript::{FILLER_REPLY, Piece, Role};
 
 #[derive(Debug, Default)]
 pub struct Held {
@@ -78,9 +78,15 @@ impl Held {
         Ok(())
     }
 
-    /// The last row may be a reply that the client has yet to write down.
-    pub fn may_lag(&self, outlines: &[Outline]) -> bool {
-        outlines.last().is_some_and(|last| !self.hosts.contains_key(&last.handle))
+    /// Whether the last row is a reply that the client has yet to write down.
+    pub fn lags(&self, conversation: &Conversation, outlines: &[Outline]) -> bool {
+        let is_written = |last: &Outline| self.hosts.contains_key(&last.handle) || conversation.has_row(&last.handle);
+        outlines.last().is_some_and(|last| !is_written(last) && last.opening != FILLER_REPLY)
+    }
+
+    /// The rows of `pieces` that the client has not itself dropped.
+    pub fn rows_to_send<'a>(&self, pieces: &'a [Piece]) -> Vec<&'a [Piece]> {
+        Piece::rows(pieces).filter(|run| handle_of(run).is_none_or(|handle| !self.dropped.contains(handle))).collect()
     }
 
     pub fn host(&self, handle: &str) -> Option<&Host> {
@@ -100,10 +106,6 @@ impl Held {
     pub fn carrier_of(&self, rider: &str) -> Option<&str> {
         self.carriers.get(rider).map(String::as_str)
     }
-
-    pub fn has_dropped(&self, handle: &str) -> bool {
-        self.dropped.contains(handle)
-    }
 }
 
 /// Where the client's conversation ends, if the user has rewound it or taken a prompt back.
@@ -115,7 +117,8 @@ pub fn rewound_to(conversation: &Conversation, outlines: &[Outline]) -> Option<S
     runs[end..].windows(2).find(|pair| opens_turn(pair[1])).and_then(|pair| handle_of(pair[0])).map(str::to_owned)
 }
 
-fn pieces(conversation: &Conversation) -> Vec<Piece> {
+/// The conversation as it stands.
+pub fn pieces(conversation: &Conversation) -> Vec<Piece> {
     conversation.next_context().iter().filter(|part| part.item.row.is_some()).map(|part| part.item.piece()).collect()
 }
 

@@ -10,6 +10,9 @@ pub struct Outline {
     #[serde(default)]
     pub handle: String,
     pub role: Speaker,
+    /// How a reply begins.
+    #[serde(default)]
+    pub opening: String,
     pub calls: Vec<String>,
     pub results: Vec<String>,
 }

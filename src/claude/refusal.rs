@@ -68,7 +68,8 @@ impl Refusal {
     /// With hooks off, the client loads no plugin that could tell us.
     fn in_settings(root: &Path) -> Option<Self> {
         let settings = super::install::user_settings(root)?;
-        let is_set = matches!(settings["env"]["DISABLE_COMPACT"].as_str(), Some("1" | "true" | "yes" | "on"));
+        let value = settings["env"]["DISABLE_COMPACT"].as_str().unwrap_or_default().to_lowercase();
+        let is_set = ["1", "true", "yes", "on"].contains(&value.as_str());
         let hooks = (settings["disableAllHooks"] == true).then_some(Self::HooksDisabled);
         hooks.or(is_set.then_some(Self::CompactionDisabled))
     }

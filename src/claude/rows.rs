@@ -25,8 +25,7 @@ pub enum Reuse {
 }
 
 pub fn rows(pieces: &[Piece], held: &Held, reuse: Reuse) -> Result<Vec<NewRow>, Obstacle> {
-    let is_dropped = |run: &&[Piece]| handle_of(run).is_some_and(|handle| held.has_dropped(handle));
-    let runs: Vec<&[Piece]> = Piece::rows(pieces).filter(|run| !is_dropped(run)).collect();
+    let runs = held.rows_to_send(pieces);
     let intact: HashSet<&str> =
         runs.iter().filter(|run| Piece::is_intact(run)).filter_map(|run| handle_of(run)).collect();
     let kept = kept(&runs, held, &intact, reuse);

@@ -72,6 +72,11 @@ impl Conversation {
         self.builder.files_before += 1;
     }
 
+    /// Whether the transcript has this row, even as one that sends nothing.
+    pub fn has_row(&self, row: &str) -> bool {
+        self.builder.rows.contains_key(row)
+    }
+
     /// Takes the entry at once. A [`Feed`] also mends the order of a file's entries.
     pub fn push(&mut self, entry: Entry) {
         if let Some(known) = entry.uuid.as_ref().and_then(|uuid| self.builder.rows.get(uuid)).copied() {

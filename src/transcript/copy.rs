@@ -121,10 +121,10 @@ impl Source {
 
     /// The client writes its modes again every few rows, and they would pile up along a line of copies.
     fn drop_repeated_state(&mut self) {
-        let mut later = HashSet::new();
-        self.state.reverse();
-        self.state.retain(|(_, fields)| fields.has("uuid") || later.insert(fields.to_string()));
-        self.state.reverse();
+        let modes = self.state.iter().filter(|(_, fields)| !fields.has("uuid"));
+        let last_places: HashMap<String, u64> = modes.map(|(offset, fields)| (fields.to_string(), *offset)).collect();
+        let newest: HashSet<u64> = last_places.into_values().collect();
+        self.state.retain(|(offset, fields)| fields.has("uuid") || newest.contains(offset));
     }
 
     fn record_for(&mut self, run: &[Piece], response: Uuid, time: Millis) -> Fields {

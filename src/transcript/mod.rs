@@ -58,3 +58,4 @@ pub use settings::{CompactionSettings, may_compact_only_at_limit};
 pub use setup::{ServerOrigin, has_skill, server_origin};
 pub use shell::{is_run_to_be_read, program_of};
 pub use tools::{Effect, RELIED_ON_TOOLS, TOOL_SEARCH, is_built_in, open_todos};
+pub use wording::FILLER_REPLY;

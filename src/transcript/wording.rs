@@ -2,6 +2,9 @@
 
 use crate::model::{Block, Kind, one_line};
 
+/// The reply that the client makes up when it resumes a conversation that ends with the user. It may write it late.
+pub const FILLER_REPLY: &str = "No response requested.";
+
 impl Block {
     /// A block labelled by its own first words.
     pub fn prose(kind: Kind, text: &str) -> Self {

@@ -96,6 +96,7 @@ export async function arrive(client: Client, loop: Loop): Promise<void> {
 async function conclude(client: Client, loop: Loop): Promise<void> {
   const attempt = loop.attempt;
   loop.attempt = undefined;
+  if (attempt?.via === "lever" && attempt.rewrite?.kind !== "rows") loop.isStuck = true;
   await endRewrite(client, loop);
   if (!attempt || attempt.answer) return;
   say(client, await bridge(client, "abandon", { agent: loop.agent, via: attempt.via, since: attempt.since }));

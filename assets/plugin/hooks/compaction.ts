@@ -10,12 +10,14 @@ import { type Attempt, type Loop, loopOf, state } from "./state.ts";
 
 /** The argument of our own `/compact`, which tells it from one that the user typed. */
 export const MARK = "throughline-top";
+/** Enough to tell a reply of the model's from one that the client made up. */
+const OPENING_CHARACTERS = 32;
 export const UNCHANGED = { skip: "throughline-top left the conversation as it is" };
 
 /** Whether it may be ours, and so must never reach the client's summary. */
 export function mayBeOurs(compaction: Compaction): boolean {
   if (compaction.trigger === "manual") return compaction.instructions?.trim() === MARK;
-  return compaction.trigger !== "plugin" && (loopOf(compaction.agentId).attempt !== undefined || lever.isSuspect);
+  return compaction.trigger !== "plugin" && (loopOf(compaction.agentId).attempt?.via === "lever" || lever.isSuspect);
 }
 
 /** Undefined leaves it to the client. */
@@ -95,6 +97,7 @@ function outline(message: Message): Outline {
   return {
     handle: message.handle,
     role: message.role,
+    opening: message.role === "assistant" ? message.text.slice(0, OPENING_CHARACTERS) : "",
     calls: message.toolUses.map((use) => use.tool_use_id),
     results: (message.toolResults ?? []).map((result) => result.tool_use_id),
   };

@@ -59,8 +59,7 @@ class Lever {
       this.#holder = loop;
       this.#release = async () => {
         timer.cancel();
-        this.#lastUp = Date.now();
-        await client.env.setThreshold(own).finally(finish);
+        await this.#restore(client, own).finally(finish);
       };
       await client.env.setThreshold(own === undefined ? RAISED : `${RAISED} ${own}`);
     } catch (error) {
@@ -81,6 +80,17 @@ class Lever {
   async recover(client: Client): Promise<void> {
     const value = await client.env.getThreshold();
     if (value?.startsWith(RAISED)) await client.env.setThreshold(value.slice(RAISED.length + 1) || undefined);
+  }
+
+  /** Until that has worked, every compaction is suspect. */
+  async #restore(client: Client, own: string | undefined): Promise<void> {
+    this.#lastUp = Number.POSITIVE_INFINITY;
+    try {
+      await client.env.setThreshold(own);
+      this.#lastUp = Date.now();
+    } catch {
+      client.clock.after(LONGEST_UP_MS, () => void this.#restore(client, own));
+    }
   }
 
   #isAnythingStarting(): boolean {

@@ -42,7 +42,7 @@ export type Figures = {
   cacheExpiresAt: number | undefined;
 };
 
-export type Outline = { handle: string | undefined; role: string; calls: string[]; results: string[] };
+export type Outline = { handle: string | undefined; role: string; opening: string; calls: string[]; results: string[] };
 
 /** A line for the user. */
 export type Notice = string | null;

@@ -90,6 +90,7 @@ export function register(on: On): void {
 
   on("turn.start", (_, event, next) => {
     loopOf(event.agentId).isRunning = true;
+    loopOf(event.agentId).isStuck = false;
     if (event.agentId === undefined) {
       state.inputs += 1;
       state.presence.turnStarted = Date.now();

@@ -14,6 +14,8 @@ export type Loop = {
   /** When it last passed our hooks on its way to a request that it has not made yet. */
   approachingSince: number | undefined;
   isChecking: boolean;
+  /** A change before a request has come to nothing in this turn, so the autopilot is not asked again in it. */
+  isStuck: boolean;
   /** The client is taking our rows in, and treats that as a compaction. */
   isRewriting: boolean;
   /** The compaction that we have started for it, and not yet seen the end of. */
@@ -74,6 +76,7 @@ export function loopOf(agentId: string | undefined): Loop {
     due: undefined,
     approachingSince: undefined,
     isChecking: false,
+    isStuck: false,
     isRewriting: false,
     attempt: undefined,
   };

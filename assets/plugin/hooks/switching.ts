@@ -1,7 +1,7 @@
 // Moves the client to another session: a copy that we have just written, or the one in which the work went on.
 
 import type { Client } from "claude-code";
-import { bridge, say } from "./bridge.ts";
+import { bridge, causeOf, inBackground, say } from "./bridge.ts";
 import { hideRepeated } from "./compaction.ts";
 import type { Greeting } from "./protocol.ts";
 import { chooseLifetime, hasToolSearch, keepTools } from "./savers.ts";
@@ -16,14 +16,16 @@ export async function switchTo(client: Client, session: string, inputs: number):
   const draft = await client.prompt.read();
   if (inputs !== state.inputs || mainLoop().isRunning) throw new Error("a prompt was sent meanwhile");
   state.isSwitching = true;
-  try {
-    await client.session.load(session);
-  } finally {
-    state.isSwitching = false;
-  }
-  if ((await client.session.id()) !== session) throw new Error("Claude Code did not open the copy");
+  const failure = await client.session.load(session).then(() => "Claude Code did not open the copy", causeOf);
+  state.isSwitching = false;
+  // The binary deletes a copy that was not opened, so nothing that fails after the switch may pass for that.
+  if ((await client.session.id()) !== session) throw new Error(failure);
+  inBackground(client, restoreScreen(client, draft.text));
+}
+
+async function restoreScreen(client: Client, draft: string): Promise<void> {
   hideRepeated(client, []);
-  if (draft.text !== "" && (await client.prompt.read()).text === "") await client.prompt.fill({ text: draft.text });
+  if (draft !== "" && (await client.prompt.read()).text === "") await client.prompt.fill({ text: draft });
 }
 
 async function introduce(client: Client): Promise<Greeting> {

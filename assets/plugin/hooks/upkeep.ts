@@ -46,7 +46,7 @@ async function check(client: Client): Promise<void> {
 
 /** Runs beside the loop's request, and so adds nothing to it. What it decides is applied before a later one. */
 export async function checkInTurn(client: Client, loop: Loop): Promise<void> {
-  if (!upkeep.isWatched || loop.isChecking || loop.due || loop.requestsSinceRewrite <= 1) return;
+  if (!upkeep.isWatched || loop.isChecking || loop.isStuck || loop.due || loop.requestsSinceRewrite <= 1) return;
   loop.isChecking = true;
   try {
     const reply = await bridge(client, "check", { agent: loop.agent });

@@ -89,7 +89,10 @@ pub fn cancel(app: &App, context: &ContextId) -> Result<bool> {
     };
     let mut waiting = Request::all_for(&mailbox, &presence.client).into_iter();
     let newest = waiting.rfind(|request| request.context.agent == context.agent && can_be_undone(request));
-    let Some(request) = newest.filter(|request| request.take(&mailbox)) else { return Ok(false) };
+    let Some(request) = newest else { return Ok(false) };
+    if !request.take(&mailbox) {
+        return Ok(false);
+    }
     mailbox.take(&queue_name(app, context)?, Slot::Queued);
     discard_answer(&mailbox, &request, Ok(true))
 }
@@ -98,7 +101,9 @@ pub fn cancel(app: &App, context: &ContextId) -> Result<bool> {
 pub fn queued(app: &App, context: &ContextId) -> Option<Queued> {
     let mailbox = mailbox(app);
     let request: Request = mailbox.read(&queue_name(app, context).ok()?, Slot::Queued)?;
-    Some(match answer_to(&mailbox, &request, !mailbox.is_alive(&request.client))? {
+    // A child that was killed leaves this file, and one whose client has ended takes it away.
+    let has_ended = mailbox.read::<Presence>(&request.client, Slot::Presence).is_none();
+    Some(match answer_to(&mailbox, &request, has_ended)? {
         Answer::Done { outcome } => Queued::Done(outcome),
         Answer::Failed { cause } => Queued::Failed(cause),
         Answer::Waiting { .. } | Answer::Applying => Queued::Waiting,

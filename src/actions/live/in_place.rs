@@ -4,20 +4,19 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::request::Request;
+use super::request::{Request, Work};
 use super::settle::{Change, expect};
 use super::{Client, Rewrite, Ticket};
 use crate::actions::{Outcome, record};
 use crate::claude::extent::{Expected, Extent};
-use crate::claude::held::{Held, handle_of};
+use crate::claude::held::Held;
 use crate::claude::install::ClientVersion;
 use crate::claude::outline::NewRow;
 use crate::claude::rows::{Obstacle, Reuse, rows};
 use crate::memory::Plan;
-use crate::model::ItemId;
+use crate::model::{ItemId, clock};
 use crate::session::Session;
 use crate::store::Route;
-use crate::transcript::Piece;
 
 /// A plugin gets 4 MiB of a program's output, and the ticket needs room too.
 const MOST_ROW_BYTES: usize = 3 << 20;
@@ -70,12 +69,14 @@ impl Fitted {
         request: Option<Request>,
     ) -> Result<Rewrite> {
         let automatic = request.as_ref().is_none_or(|request| request.automatic);
-        let receipt = record(client.app, session, &self.plan, Route::Live, None, automatic)?.id;
+        let receipt = record(client.app, session, &self.plan, Route::Live, None, automatic)?;
         let mut extent = Extent::default();
-        let is_sent = |run: &&[Piece]| !handle_of(run).is_some_and(|handle| held.has_dropped(handle));
-        Piece::rows(&self.plan.pieces).filter(is_sent).flatten().for_each(|piece| extent.add(&piece.block));
-        let expected = Expected { receipt, offset: session.bytes_read(), extent };
-        expect(client.app, &session.context(), Some(expected))?;
+        held.rows_to_send(&self.plan.pieces).into_iter().flatten().for_each(|piece| extent.add(&piece.block));
+        let expected = Expected { receipt: receipt.id, time: clock::now(), offset: session.bytes_read(), extent };
+        // Until a mend is whole, it is the tear that must be remembered.
+        if request.as_ref().is_none_or(|request| request.work != Work::Mend) {
+            expect(client.app, &session.context(), Some(expected))?;
+        }
         let outcome = Some(Outcome::new(&self.plan, Route::Live, &session.id));
         let ticket = Ticket { request, context: session.context(), outcome, change: Change::InPlace(expected) };
         Ok(Rewrite::Rows { rows: self.rows, ticket: ticket.seal()? })

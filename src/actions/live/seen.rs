@@ -3,7 +3,7 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::app::App;
 use crate::claude::TRANSCRIPT_LAG;
@@ -36,8 +36,11 @@ impl Seen {
                 session.conversation.rewind_to(row);
             }
             let held = Held::check(&session.conversation, outlines);
-            let has_caught_up = rewound.is_some() || held.as_ref().is_ok_and(|held| !held.may_lag(outlines));
-            if has_caught_up || started.elapsed() > 2 * TRANSCRIPT_LAG {
+            let held = held.and_then(|held| {
+                ensure!(!held.lags(&session.conversation, outlines), "its newest reply has not been written down");
+                Ok(held)
+            });
+            if rewound.is_some() || held.is_ok() || started.elapsed() > 2 * TRANSCRIPT_LAG {
                 return Ok(Self { session, held });
             }
             sleep(POLL);

@@ -42,7 +42,7 @@ impl Scene {
             };
             let [calls, results] =
                 [Kind::ToolInput, Kind::ToolResult].map(|kind| ids(run, kind).map(Into::into).collect());
-            Some(Outline { handle: handle_of(run)?.to_owned(), role, calls, results })
+            Some(Outline { handle: handle_of(run)?.to_owned(), role, calls, results, ..Outline::default() })
         };
         let outlines = Piece::rows(&pieces).filter_map(outline).collect();
         Self { conversation, pieces, outlines }
@@ -187,7 +187,7 @@ fn a_client_that_holds_other_messages_is_refused_with_the_difference() {
 fn the_clients_own_remarks_stay_and_may_be_a_reply_that_is_not_yet_written() {
     let mut scene = Scene::new(one_call(&mut script()).reply("seen"));
     scene.outlines.push(Outline { handle: "error".to_owned(), role: Speaker::Assistant, ..Outline::default() });
-    assert!(Held::check(&scene.conversation, &scene.outlines).unwrap().may_lag(&scene.outlines));
+    assert!(Held::check(&scene.conversation, &scene.outlines).unwrap().lags(&scene.conversation, &scene.outlines));
     assert_eq!(scene.rows(Reuse::Always).unwrap().last(), Some(&NewRow::Kept("error".to_owned())));
 }
 

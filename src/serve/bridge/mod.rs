@@ -131,5 +131,5 @@ fn command(client: &Client, context: &ContextId, name: Command) -> Result<Option
         Command::Unevict => Action::Undo,
     };
     live::post(client.app, &client.presence.client, context.clone(), action, false)?;
-    Ok((!client.presence.is_interactive).then_some("It is applied before the next request."))
+    Ok((!client.presence.is_interactive).then_some("It is applied before the next request that this process makes."))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::Write;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use notify::{RecursiveMode, Watcher};
@@ -14,6 +14,9 @@ use crate::transcript::is_safe_id;
 
 /// How soon it notices that the client has been killed, or mail where there are no file events.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
+
+/// A write fails once the client has gone, which shows it even where the parent's id does not.
+const WRITE_EVERY: Duration = Duration::from_secs(60);
 
 /// Prints `request` or `nudge` for each that comes, until the client ends.
 pub fn wake(paths: &Paths, client: &str, mut out: impl Write) -> Result<()> {
@@ -35,7 +38,12 @@ pub fn wake(paths: &Paths, client: &str, mut out: impl Write) -> Result<()> {
     let watcher = notify::recommended_watcher(on_event).and_then(watch);
 
     let mut announced = HashSet::new();
+    let mut last_write = Instant::now();
     while parent_id() == parent {
+        if last_write.elapsed() > WRITE_EVERY {
+            last_write = Instant::now();
+            writeln!(out)?;
+        }
         let mut waiting: HashSet<String> = mailbox.names(Slot::Request).into_iter().collect();
         waiting.retain(|name| owner_of(name) == client);
         if !waiting.is_subset(&announced) {
@@ -56,7 +64,7 @@ pub fn wake(paths: &Paths, client: &str, mut out: impl Write) -> Result<()> {
     Ok(())
 }
 
-/// It changes when the client is killed. Windows ends the client's children with it.
+/// It changes when the client is killed.
 fn parent_id() -> u32 {
     #[cfg(unix)]
     return std::os::unix::process::parent_id();
