@@ -14,7 +14,8 @@ pub fn mend(whole: &Conversation, torn: &Conversation) -> Plan {
 
     let mut edit = Edit::new(Verb::Restore, torn, &present_parts);
     edit.plan.tokens_after = whole.next_tokens() + since.iter().map(|part| part.tokens.count()).sum::<u64>();
-    for part in earlier.iter().chain(since) {
+    // Older clients write our own command down before the boundary.
+    for part in earlier.iter().chain(since).filter(|part| !part.item.block.is_rewrite_command()) {
         if part.item.block.kind == Kind::Thinking {
             edit.drop_thinking(part, whole);
         } else {

@@ -23,7 +23,7 @@ impl Block {
     }
 
     pub fn is_rewrite_command(&self) -> bool {
-        self.kind == Kind::Command && self.label.starts_with("/compact throughline-top")
+        self.kind.opens_turn() && self.label.starts_with("/compact throughline-top")
     }
 
     /// A `/compact` command, the user's or ours.

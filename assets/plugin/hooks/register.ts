@@ -45,8 +45,11 @@ function clientOf($: Engine): Client {
           return await $.session.load({ id });
         } catch (error) {
           // Before 2.1.358 there is only the command.
-          if (error instanceof TypeError) return $.command.run({ command: "resume", args: id });
-          throw error;
+          if (!(error instanceof TypeError)) throw error;
+          state.resuming = { session: id, inputs: state.inputs };
+          return $.command.run({ command: "resume", args: id }).finally(() => {
+            state.resuming = undefined;
+          });
         }
       },
     },
@@ -144,7 +147,9 @@ export function register(on: On): void {
   // The client takes our rows for a summary, but the user's hooks must not: their output would be added again.
   on("classic.SessionStart", (_, event, next) => {
     hear();
-    return event.source === "compact" && loopOf(event.agent_id).isRewriting ? {} : next(event);
+    const isRewrite = event.source === "compact" && loopOf(event.agent_id).isRewriting;
+    // A client that switches by command cannot be kept from adding their output, so there they do not run.
+    return isRewrite || state.resuming ? {} : next(event);
   });
   on("classic.PostCompact", (_, event, next) => (loopOf(event.agent_id).isRewriting ? {} : next(event)));
 
@@ -169,6 +174,12 @@ export function register(on: On): void {
     const text = await bridge(clientOf($), "command", { name: event.command }, IN_A_HANDLER_MS).catch(causeOf);
     if (!state.presence.isInteractive) await advance(clientOf($));
     return text === null ? {} : { text, isTextDisplayOnly: true };
+  });
+
+  // The command waits behind a prompt that was sent at the same instant, and the copy lacks that turn.
+  on("command.run", { command: ["resume"] }, (_, event, next) => {
+    const isOvertaken = state.resuming?.session === event.args && state.resuming.inputs !== state.inputs;
+    return isOvertaken ? {} : next(event);
   });
 
   on("session.compact", async ($, event, next) => {

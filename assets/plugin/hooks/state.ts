@@ -45,6 +45,8 @@ export const state = {
   inputs: 0,
   /** The client is switching to a copy of ours, and treats that as a resume. */
   isSwitching: false,
+  /** It does so by `/resume`, with this many inputs counted, because it has no other way. */
+  resuming: undefined as { session: string; inputs: number } | undefined,
   /** The rows that the newest rewrite in place wrote again, which the screen already shows. */
   repeated: new Set<string | undefined>(),
   /** Settles once our line about that rewrite is in the transcript, from where a copy takes it. */

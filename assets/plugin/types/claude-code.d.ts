@@ -112,7 +112,7 @@ declare module "claude-code" {
     "turn.complete": [InLoop, object];
     "tool.call": [InLoop & { tool: string; tool_use_id: string }, ToolAnswer];
     "tool.describe": [{ tool: string; provider: { plugin: string } }, { description: string; isDeferred?: boolean }];
-    "command.run": [{ command: string }, { text?: string; isTextDisplayOnly?: true }];
+    "command.run": [{ command: string; args: string }, { text?: string; isTextDisplayOnly?: true }];
     "ui.render": [Rendering, Drawing];
     "classic.SessionStart": [Classic & { source: string }, Verdict];
     "classic.UserPromptSubmit": [Classic, Verdict];

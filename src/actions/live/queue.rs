@@ -3,10 +3,12 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::in_place::reuse;
 use super::request::{Answer, Request, Work};
 use super::{Client, Via, mailbox, seen};
 use crate::claude::presence::Proof;
 use crate::claude::refusal::Refusal;
+use crate::claude::rows::Reuse;
 use crate::config::LiveRoute;
 use crate::model::ContextId;
 use crate::policy;
@@ -107,9 +109,11 @@ fn timing(client: &Client, request: &Request, running: &Running, was_declined: b
     let needs_a_copy = refusal.is_some() || (obstacle.is_some() && !presence.is_interactive);
     let is_free = !running.main && !was_declined;
     Ok(match (&request.work, obstacle) {
-        (Work::Tidy, _) if !can_act_when_idle || presence.has_schedules => Timing::Never(String::new()),
+        (Work::Tidy, _) if !can_act_when_idle || presence.has_schedules => Timing::Never("it cannot switch".to_owned()),
         (Work::Tidy, _) if is_free => Timing::Now(Via::Switch),
-        (Work::Tidy, _) => Timing::AfterTurn(String::new()),
+        (Work::Tidy, _) => Timing::AfterTurn("it is a switch".to_owned()),
+        // An older client switches by a command, which a first prompt could get ahead of.
+        (Work::Mend, None) if reuse(client) == Reuse::IfUnbuildable => Timing::BeforeRequest,
         (Work::Change(_), Some(obstacle)) if needs_a_copy && request.automatic => Timing::Never(obstacle),
         _ if needs_a_copy && !running.main => Timing::Now(Via::Copy),
         (work, _) if can_act_when_idle && is_free => Timing::Now(between_turns(client, work)?),

@@ -56,6 +56,7 @@ impl Ticket {
 pub fn settle(client: &Client, ticket: Ticket, failure: Option<String>, is_overtaken: bool) -> Result<Option<String>> {
     let (app, mailbox) = (client.app, mailbox(client.app));
     let Ticket { request, context, outcome, change } = ticket;
+    let is_mend = request.as_ref().is_some_and(|request| request.work == Work::Mend);
     let transcript = seen::find(app, &context)?.context("the transcript is gone")?.file;
     let failure = match change {
         Change::Switch { copy, receipt } => {
@@ -78,7 +79,9 @@ pub fn settle(client: &Client, ticket: Ticket, failure: Option<String>, is_overt
                     .map(|()| None);
             }
             close_receipt(app, Some(expected.receipt), written == Written::Whole);
-            expect(app, &context, None).unwrap_or_else(|_| tracing::warn!("cannot note that a rewrite is whole"));
+            if !is_mend && expect(app, &context, None).is_err() {
+                tracing::warn!("cannot note that a rewrite is whole");
+            }
             if written == Written::Whole && context.is_main() && goes_on_in_a_copy(client)? {
                 tidy_later(client)?;
             }
@@ -87,11 +90,10 @@ pub fn settle(client: &Client, ticket: Ticket, failure: Option<String>, is_overt
     };
 
     let automatic = request.as_ref().is_none_or(|request| request.automatic);
-    let is_mend = request.as_ref().is_some_and(|request| request.work == Work::Mend);
     let (answer, notice) = match (failure, outcome) {
         (Some(cause), _) => {
-            let cause = format!("the conversation was left as it is: {cause}");
-            (Answer::Failed { cause }, None)
+            request.map_or(Ok(()), |request| request.fail(&mailbox, &cause))?;
+            return Ok((!automatic).then(|| format!("Nothing was changed: {cause}.")));
         }
         (None, Some(_)) if is_mend => return super::mend::finish(app, &context).map(Some),
         (None, Some(outcome)) => {
@@ -172,7 +174,7 @@ fn tidy_later(client: &Client) -> Result<()> {
 }
 
 fn has_summarised(app: &App, context: &ContextId, since: Millis) -> Result<bool> {
-    sleep(TRANSCRIPT_LAG / 3);
+    sleep(TRANSCRIPT_LAG);
     let Some(indexed) = seen::find(app, context)? else { return Ok(false) };
     let marks = Session::load(app, &indexed)?.conversation.marks;
     Ok(marks.iter().any(|mark| mark.kind == MarkKind::Compaction && mark.time >= since))

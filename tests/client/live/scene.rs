@@ -50,6 +50,14 @@ pub fn wait_until_settled(world: &World, client: &Client) {
     });
 }
 
+/// The client names a new session a moment before it has finished opening it.
+#[track_caller]
+pub fn wait_until_listening(world: &World, client: &Client) {
+    client.terminal.wait_until("the plugin to serve the new session", |_| world.listeners(&client.session()) == 1);
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    client.wait_until_idle();
+}
+
 /// A command that runs until [`open_gate`] is called, and says so with a file.
 pub fn gate(world: &World, name: &str) -> Step {
     let [reached, open] = ["reached", "open"].map(|state| world.project.join(format!("{name}.{state}")));

@@ -58,7 +58,7 @@ fn a_turn_that_had_an_eviction_can_be_rewound_with_its_code() {
     let last = client.finish_turn(before);
     assert!(!last.contains(BULK));
     client.terminal.wait_until("a tidy copy", |_| client.session() != session);
-    client.terminal.wait_for("throughline-top: Evicted");
+    scene::wait_until_listening(&world, &client);
     assert_rewind_restores(&client, &file);
 }
 
@@ -75,6 +75,7 @@ fn the_tidy_copy_is_read_from_the_cache() {
     scene::open_gate(&world, "slow");
     let last = client.finish_turn(before);
     client.terminal.wait_until("a tidy copy", |_| client.session() != session);
+    scene::wait_until_listening(&world, &client);
     let next = client.say("next");
     assert!(next.usage.cache_read + 100 > last.usage.context(), "{:?} after {:?}", next.usage, last.usage);
 }
@@ -96,6 +97,7 @@ fn the_task_list_and_finished_subagents_come_along() {
     let original = client.session();
     world.run(&["evict", &original]).ok();
     client.terminal.wait_until("the switch", |_| client.session() != original);
+    scene::wait_until_listening(&world, &client);
     let copy = client.session();
     let requests = world.api.requests_of(Kind::Conversation).len() + world.api.requests_of(Kind::Subagent).len();
     assert_eq!(world.run(&["report", "--json"]).json()["totals"]["requests"], requests);
