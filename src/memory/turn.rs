@@ -1,7 +1,5 @@
 //! A turn as memory holds it, and the forms that it takes: a line, its words, or all of it.
 
-use std::fmt::Write;
-
 use super::Saved;
 use rayon::prelude::*;
 
@@ -64,7 +62,7 @@ impl PastTurn {
                 Kind::ToolResult => "answer",
                 _ => "user",
             };
-            let _ = writeln!(text, "[{speaker}]\n{}", item.text_or_pointer());
+            text += &format!("[{speaker}]\n{}\n", item.text_or_pointer());
         }
         let has_more = self.items.iter().any(|item| item.block.is_brought_in());
         let attached = has_more.then(|| format!("[more came with it; recall turn {}]", self.number));
@@ -78,7 +76,7 @@ impl PastTurn {
         let mut text = self.heading();
         for Saved { id, block, .. } in self.items.iter().filter(|item| is_shown(&item.block)) {
             let what = format!("{} {}", block.kind, block.tool_name());
-            let _ = writeln!(text, "[{} {id}]\n{}", what.trim_end(), block.text());
+            text += &format!("[{} {id}]\n{}\n", what.trim_end(), block.text());
         }
         text
     }

@@ -1,4 +1,4 @@
-//! The tools that the model gets. The mod and the MCP server are both thin adapters on these.
+//! The tools that the model gets. The plugin and the MCP server are both thin adapters on these.
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -20,7 +20,7 @@ use crate::transcript::Image;
 const PAGE_BYTES: usize = 24_000;
 const PAGE_HITS: usize = 8;
 const MOST_HIT_PAGES: usize = 25;
-/// The client gives a mod's handler ten seconds. The next search goes on with the indexing.
+/// The client gives a plugin's handler ten seconds. The next search goes on with the indexing.
 const INDEXING_TIME: Duration = Duration::from_secs(4);
 
 #[derive(Debug, Clone, Serialize)]

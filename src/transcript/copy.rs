@@ -11,6 +11,7 @@ use uuid::Uuid;
 use super::entry::to_entry;
 use super::fields::Fields;
 use super::lines::{Cursor, Tail, to_json_text};
+use super::mode::Mode;
 use super::title::Title;
 use super::wire::Record;
 use super::{Body, Piece, Role, Thread};
@@ -78,11 +79,12 @@ impl NewTranscript<'_> {
     fn read_original(&self) -> io::Result<Source> {
         let rows = self.pieces.iter().filter_map(|piece| piece.row.as_ref());
         let wanted: HashSet<Place> = rows.map(|row| (row.file.clone(), row.offset)).collect();
-        let mut source = Source::default();
+        let (mut source, mut mode) = (Source::default(), Mode::default());
         Tail::open(self.original, Cursor::default())?.read(self.end, |offset, line| {
             let text = to_json_text(line);
             let Ok(record) = serde_json::from_str::<Record>(&text) else { return false };
             source.folder = source.folder.take().or_else(|| record.cwd.owned());
+            mode.follow(&record);
             source.client_version = record.version.owned().or(source.client_version.take());
             if wanted.contains(&(None, offset)) {
                 source.rows.extend(Fields::parse(&text).map(|fields| ((None, offset), fields)));
@@ -91,6 +93,7 @@ impl NewTranscript<'_> {
             }
             true
         })?;
+        source.state.iter_mut().for_each(|(_, record)| mode.correct(record));
         source.drop_repeated_state();
         for file in wanted.iter().filter_map(|(file, _)| file.as_ref()).collect::<HashSet<_>>() {
             Tail::open(file, Cursor::default())?.read(u64::MAX, |offset, line| {

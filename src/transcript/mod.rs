@@ -19,6 +19,7 @@ mod inherited;
 mod lenient;
 mod lines;
 mod message;
+mod mode;
 mod piece;
 mod project;
 mod responses;

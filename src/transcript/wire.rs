@@ -26,6 +26,7 @@ pub struct Record<'a> {
     pub is_meta: Flag,
     pub is_compact_summary: Flag,
     pub is_api_error_message: Flag,
+    pub permission_mode: Text<'a>,
     pub requested_model: Text<'a>,
     pub message: Object<Message<'a>>,
     pub data: Object<Progress<'a>>,

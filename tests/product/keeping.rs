@@ -156,3 +156,17 @@ fn a_progress_note_in_a_row_that_was_written_again_still_stays() {
     let sandbox = session("claude-opus-5-6", |script| script.prompt("Look").record(again).reply("Seen."), 1);
     assert!(rewrite(&sandbox, &EVICT).1.text().contains("Looking."));
 }
+
+#[test]
+fn a_copy_is_in_plan_mode_only_if_the_plan_is_still_open() {
+    for is_approved in [true, false] {
+        let (sandbox, mut script) = Sandbox::with_session(3);
+        script.record(json!({"type": "permission-mode", "permissionMode": "plan"})).prompt("Plan it");
+        if is_approved {
+            script.attach(json!({"type": "plan_mode_exit"}), "Exited plan mode.");
+        }
+        sandbox.append(script.reply("Planned.").record(json!({"type": "permission-mode", "permissionMode": "plan"})));
+        let copy = transcript(&sandbox, &rewrite(&sandbox, &EVICT).0);
+        assert_eq!(copy.contains(r#""permissionMode":"plan""#), !is_approved);
+    }
+}
