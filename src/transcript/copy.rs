@@ -52,7 +52,13 @@ struct Source {
 impl NewTranscript<'_> {
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         let mut source = self.read_original()?;
-        let mut chain = Chain { out, session: self.session, parent: Value::Null, first_folder: source.folder.clone() };
+        let mut chain = Chain {
+            out,
+            session: self.session,
+            parent: Value::Null,
+            written: HashSet::new(),
+            first_folder: source.folder.clone(),
+        };
         let mut state = std::mem::take(&mut source.state).into_iter().peekable();
         let mut response = Uuid::new_v4();
         let mut place = 0;
@@ -161,12 +167,17 @@ struct Chain<'a, W> {
     out: W,
     session: &'a str,
     parent: Value,
+    written: HashSet<String>,
     /// For the first record that names a folder, since that one decides the project.
     first_folder: Option<String>,
 }
 
 impl<W: Write> Chain<'_, W> {
     fn write(&mut self, mut record: Fields) -> io::Result<()> {
+        // Two parts of one row can come from two copies. Under one id, the client would drop all before them.
+        if record.get("uuid").is_some_and(|uuid| !self.written.insert(uuid)) {
+            record.set("uuid", Uuid::new_v4().to_string());
+        }
         if let Some(uuid) = record.get::<Value>("uuid") {
             record.set("parentUuid", std::mem::replace(&mut self.parent, uuid));
             record.set("sessionId", self.session);

@@ -18,11 +18,13 @@ impl Sent {
     pub fn of(sandbox: &Sandbox, session: &str) -> Self {
         let text = std::fs::read_to_string(sandbox.path_of(&script(session))).unwrap();
         let (mut blocks, mut parent) = (Vec::new(), Value::Null);
+        let mut ids = BTreeSet::new();
         for record in text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
             if record["uuid"].is_string() {
                 assert_eq!(record["parentUuid"], parent, "a copy is one unbranched chain");
                 assert_eq!(record["sessionId"], session);
                 parent = record["uuid"].clone();
+                assert!(ids.insert(parent.to_string()), "no two rows have one id");
             }
             let message = &record["message"];
             assert_eq!(message["usage"]["cache_read_input_tokens"].as_u64().unwrap_or(0), 0, "old usage is zeroed");

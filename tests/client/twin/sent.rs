@@ -83,7 +83,7 @@ static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
 static BY_CHANCE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|toolu_\w+|\ba[0-9a-f]{16}\b|plans/[\w-]+\.md",
-        r"|<usage>.*</usage>|Image #\d+|SessionStart:\w+"
+        r"|<usage>.*</usage>|Image #\d+|SessionStart:\w+|Back to the original: .*"
     ))
 });
 
