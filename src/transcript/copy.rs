@@ -101,6 +101,7 @@ impl NewTranscript<'_> {
         })?;
         source.state.iter_mut().for_each(|(_, record)| mode.correct(record));
         source.drop_repeated_state();
+        source.keep_backups(&self.pieces.iter().filter_map(|piece| piece.row.as_ref()?.uuid.as_deref()).collect());
         for file in wanted.iter().filter_map(|(file, _)| file.as_ref()).collect::<HashSet<_>>() {
             Tail::open(file, Cursor::default())?.read(u64::MAX, |offset, line| {
                 let place = (Some(file.clone()), offset);
@@ -134,6 +135,18 @@ impl Source {
         let last_places: HashMap<String, u64> = modes.map(|(offset, fields)| (fields.to_string(), *offset)).collect();
         let newest: HashSet<u64> = last_places.into_values().collect();
         self.state.retain(|(offset, fields)| fields.has("uuid") || newest.contains(offset));
+    }
+
+    /// A file's backup is noted under the call that changed it. Without that row the client would not restore the
+    /// file, so the note goes under the turn's prompt.
+    fn keep_backups(&mut self, rows: &HashSet<&str>) {
+        for (_, record) in &mut self.state {
+            if let Some(prompt) = record.get::<String>("snapshotMessageId")
+                && record.get::<String>("messageId").is_some_and(|call| !rows.contains(call.as_str()))
+            {
+                record.set("messageId", prompt);
+            }
+        }
     }
 
     fn record_for(&mut self, run: &[Piece], response: Uuid, time: Millis) -> Fields {
