@@ -87,13 +87,21 @@ fn a_client_killed_inside_a_rewrite_loses_no_turn() {
     }
 }
 
+fn kill_fifty_times(route: &str) {
+    let torn = (0..50).filter(|kill| kill_inside_a_rewrite(route, kill % 5 == 4)).count();
+    println!("{route}: {torn} of 50 kills cut the transcript short");
+}
+
 #[test]
 #[ignore = "takes minutes"]
-fn fifty_kills_inside_a_rewrite_on_each_route_lose_no_turn() {
-    for route in ROUTES {
-        let torn = (0..50).filter(|kill| kill_inside_a_rewrite(route, kill % 5 == 4)).count();
-        println!("{route}: {torn} of 50 kills cut the transcript short");
-    }
+fn fifty_kills_inside_a_rewrite_in_place_lose_no_turn() {
+    kill_fifty_times("in_place");
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn fifty_kills_inside_a_switch_lose_no_turn() {
+    kill_fifty_times("switch");
 }
 
 #[test]
