@@ -132,7 +132,7 @@ pub fn read_entries_ahead(
     end: u64,
     each: impl FnMut(Entry),
 ) -> io::Result<bool> {
-    const WORTH_A_THREAD: u64 = 2 << 20;
+    const WORTH_A_THREAD: u64 = 16 << 20;
     const BATCH_ENTRIES: usize = 256;
     if path.metadata()?.len().min(end).saturating_sub(cursor.offset) < WORTH_A_THREAD {
         return read_entries(path, thread, cursor, end, each);
