@@ -35,7 +35,8 @@ pub fn stopped(app: &App) -> Result<Vec<String>> {
 pub struct Check {
     /// To be applied now, and recorded as automatic.
     pub action: Option<Action>,
-    /// When to ask again if no turn has ended by then: the cache expires, and evicting becomes free.
+    /// When to ask again if no turn has ended by then: the cache expires, so that evicting is free, or the
+    /// client is about to summarise an idle conversation.
     pub again_at: Option<Millis>,
     /// To be shown to the user. It is given once.
     pub notice: Option<String>,
@@ -52,10 +53,12 @@ pub fn check(app: &App, indexed: &IndexedFile, is_mid_turn: bool) -> Result<Chec
     let session = Session::load(app, indexed)?;
     let conversation = &session.conversation;
     let saving = Saving::of(conversation, &app.models, spending::compacts_at(app, &session.context())?, Millis::MIN);
+    let last_request = conversation.requests.last().map_or(0, |request| request.time());
     let moment = Moment {
         is_mid_turn,
         needs_its_thinking: needs_its_thinking(conversation),
         is_losing_money: policy::is_losing_money(saving.net_usd(), saving.misses as usize),
+        idle: clock::now() - last_request,
         ..since_change(app, &session)?
     };
     let (selection, pins) = (eviction::selection(app, &session, None)?, pins(app, &session)?);
@@ -72,8 +75,9 @@ pub fn check(app: &App, indexed: &IndexedFile, is_mid_turn: bool) -> Result<Chec
             Check { action: Some(Action::evict()), ..Check::default() }
         }
         Ruling::Wait(_) => {
-            let is_worth_a_cold_cache = !is_mid_turn && weighed.is_some_and(|chance| chance.is_worthwhile());
-            Check { again_at: is_worth_a_cold_cache.then_some(cache.expires_at), ..Check::default() }
+            let pending = weighed.filter(|chance| !is_mid_turn && chance.is_worthwhile());
+            let deadline = |chance: Chance| chance.longest_idle().map_or(Millis::MAX, |idle| last_request + idle);
+            Check { again_at: pending.map(|chance| cache.expires_at.min(deadline(chance))), ..Check::default() }
         }
         Ruling::Stop => {
             let notice =

@@ -77,7 +77,16 @@ impl History {
         let active: Vec<PastTurn> = self.turns.iter().filter(|turn| !turn.rewound).cloned().collect();
         let facts =
             Fact::within(app.store.facts(project)?, app.config.memory.fact_tokens, &session.conversation.estimator);
-        Ok(Layers { pinned: self.pinned(app)?, ..Layers::new(strategy, &active, recent, summary, facts) })
+        let (pinned, opening) = (self.pinned(app)?, self.opening(app, session)?);
+        Ok(Layers { pinned, opening, ..Layers::new(strategy, &active, recent, summary, facts) })
+    }
+
+    /// The first turn on the active branch since the last hand-off.
+    fn opening(&mut self, app: &App, session: &Session) -> Result<Option<PastTurn>> {
+        let lineage = app.store.lineage_of(&session.context())?;
+        let inherited = lineage.links.get(lineage.conversation_links().len()).map_or(0, |link| link.turns_before);
+        let first = self.turns.iter().find(|turn| turn.number > inherited && !turn.rewound).map(|turn| turn.number);
+        Ok(self.load(app, |turn| Some(turn.number) == first)?.pop())
     }
 
     /// The pinned items of the turns on the active branch.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::history::History;
 use crate::app::App;
-use crate::memory::{Layers, PastTurn};
+use crate::memory::{Layers, PastTurn, within_budget};
 use crate::model::{Kind, one_line};
 use crate::search;
 use crate::session::Session;
@@ -34,12 +34,10 @@ pub fn old_turns(app: &App, session: &Session, history: &mut History, layers: &L
     let mut ranked: Vec<(f64, PastTurn)> = scores.into_iter().zip(old).collect();
     ranked.sort_by(|first, second| second.0.total_cmp(&first.0));
     let least = ranked.first().map_or(0.0, |(best, _)| best * LEAST_SHARE);
-    let mut left = app.config.memory.relevant_tokens;
-    let fits = |turn: &PastTurn| {
-        left.checked_sub(session.conversation.estimator.prose(&turn.words())).map(|rest| left = rest).is_some()
-    };
     let relevant = ranked.into_iter().filter(|(score, _)| *score > least).map(|(_, turn)| turn);
-    let mut chosen: Vec<PastTurn> = relevant.filter(fits).take(MOST_TURNS).collect();
+    let size = |turn: &PastTurn| session.conversation.estimator.prose(&turn.words());
+    let mut chosen = within_budget(relevant, app.config.memory.relevant_tokens, size);
+    chosen.truncate(MOST_TURNS);
     chosen.sort_by_key(|turn| turn.number);
     Ok(chosen)
 }

@@ -11,6 +11,7 @@ use crate::config::Summaries;
 use crate::memory::{Author, PastTurn, Strategy, prompts};
 use crate::model::ItemId;
 use crate::model::clock::{self, HOUR};
+use crate::search;
 use crate::session::Session;
 use crate::store::IndexedFile;
 
@@ -60,12 +61,14 @@ pub fn next_job(app: &App, session: &Session) -> Result<Option<Job>> {
 /// line that is made on the spot.
 pub fn finish(app: &App, session: &Session, id: ItemId, answer: &Answer) -> Result<()> {
     let Some(turn) = History::of(app, session)?.load(app, |turn| turn.key == id)?.pop() else { return Ok(()) };
-    let (line, facts) = prompts::read_line(&answer.text, &turn);
+    let (line, facts) = prompts::read_line(&answer.text);
     app.store.finish_summary(id, false, line.as_deref(), answer.cost_usd)?;
     let add = |fact: &String| {
         super::facts::add(app, &session.project, fact, Author::Summary, Some((&session.id, turn.number)))
     };
-    facts.iter().try_for_each(|fact| add(fact).map(drop))
+    let is_users =
+        |fact: &&String| search::is_users_fact(fact, Author::Summary, turn.items.iter().map(|item| &*item.block));
+    facts.iter().filter(is_users).try_for_each(|fact| add(fact).map(drop))
 }
 
 /// Writes the lines that are due through `claude -p`, for a client without the mod.

@@ -35,9 +35,21 @@ impl Fact {
     /// The facts that fit `budget` tokens, oldest first. The user's own win, then the newest.
     pub fn within(mut facts: Vec<Self>, budget: u64, estimator: &Estimator) -> Vec<Self> {
         facts.sort_by_key(|fact| (fact.author, std::cmp::Reverse(fact.time)));
-        let mut left = budget;
-        facts.retain(|fact| left.checked_sub(estimator.prose(&fact.text)).map(|rest| left = rest).is_some());
+        let mut facts = within_budget(facts, budget, |fact| estimator.prose(&fact.text));
         facts.sort_by_key(|fact| fact.id);
         facts
     }
+}
+
+/// Takes `things` in their order, passing over each that no longer fits.
+pub fn within_budget<T>(things: impl IntoIterator<Item = T>, budget: u64, tokens: impl Fn(&T) -> u64) -> Vec<T> {
+    let (mut taken, mut spent) = (Vec::new(), 0);
+    for thing in things {
+        let size = tokens(&thing);
+        if spent + size <= budget {
+            spent += size;
+            taken.push(thing);
+        }
+    }
+    taken
 }

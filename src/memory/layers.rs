@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::turn::is_words;
 use super::{Author, Fact, PastTurn, Saved};
-use crate::model::Block;
+use crate::model::{Block, Kind};
 use crate::transcript::open_todos;
 
 pub(super) const OPEN: &str = "<throughline-memory>";
 pub(super) const CLOSE: &str = "</throughline-memory>";
+/// About 2,500 tokens.
+const LONGEST_OPENING: usize = 8_000;
 const PIN_LEFT_OUT: &str = "Too long for this note: recall it by its id.";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
@@ -56,6 +58,15 @@ pub struct Layers {
     pub todos: Vec<String>,
     /// What the user has pinned, for a context that lacks it.
     pub pinned: Vec<Saved>,
+    /// The conversation's first turn. A compaction keeps its request, which often holds the constraints.
+    pub opening: Option<PastTurn>,
+}
+
+/// The request that a note quotes.
+#[derive(Clone, Copy)]
+enum Request<'a> {
+    Opening(&'a PastTurn),
+    Newest(&'a PastTurn),
 }
 
 impl Layers {
@@ -77,6 +88,7 @@ impl Layers {
             lines: listed.map(|turn| (turn.number, turn.best_line().to_owned())).collect(),
             relevant: Vec::new(),
             pinned: Vec::new(),
+            opening: None,
             recent: recent.to_vec(),
             todos: open_todos(turns.iter().flat_map(|turn| &turn.items).map(|item| &*item.block)),
         }
@@ -91,14 +103,17 @@ impl Layers {
         let mut layers = self.clone();
         layers.lines.extend(as_lines.iter().map(|turn| (turn.number, turn.best_line().to_owned())));
         layers.pinned.retain(|item| replaced.contains(&pin_heading(item)));
-        layers.render(&self.facts, &layers.lines, &quoted, None)
+        let is_verbatim =
+            |number| follows(number) || quoted.iter().chain(&self.relevant).any(|turn| turn.number == number);
+        let opening = self.opening.as_ref().filter(|turn| !is_verbatim(turn.number));
+        layers.render(&self.facts, &layers.lines, &quoted, opening.map(Request::Opening))
     }
 
     /// Everything as one text, for a new session. Over `limit` characters it is cut at turn edges: the
     /// oldest recent turns become lines, and the oldest lines are left to `recall`.
     pub fn text(&self, limit: Option<usize>) -> String {
         let fits = |text: &String| limit.is_none_or(|limit| text.encode_utf16().count() < limit);
-        let whole = self.render(&self.facts, &self.lines, &self.recent, self.recent.last());
+        let whole = self.render(&self.facts, &self.lines, &self.recent, self.recent.last().map(Request::Newest));
         if fits(&whole) {
             return whole;
         }
@@ -112,7 +127,7 @@ impl Layers {
                 &self.facts[..facts],
                 &lines[lines.len().saturating_sub(line_count)..],
                 verbatim,
-                self.recent.last(),
+                self.recent.last().map(Request::Newest),
             )
         };
         // Pinned items come before turns. One that cannot fit is left to `recall`.
@@ -139,7 +154,7 @@ impl Layers {
         facts: &[Fact],
         lines: &[(u32, String)],
         verbatim: &[PastTurn],
-        newest: Option<&PastTurn>,
+        request: Option<Request>,
     ) -> String {
         let mut body = String::new();
         let mut section = |title: &str, entries: Vec<String>| {
@@ -152,13 +167,21 @@ impl Layers {
         let is_quoted = |item: &&Saved| is_words(&item.block) && verbatim.iter().any(|turn| turn.number == item.turn);
         let pinned = self.pinned.iter().filter(|item| !is_quoted(item));
         section("Pinned by the user", pinned.map(|item| pin_heading(item) + &item.text_or_pointer()).collect());
+        if let Some(Request::Opening(turn)) = request {
+            section(&format!("The opening request, in turn {}", turn.number), opening_request(turn, &self.pinned));
+        }
         if let Some((turn, summary)) = &self.summary {
             section(&format!("Summary up to turn {turn}"), vec![summary.clone()]);
         }
         section("Earlier turns", lines.iter().map(|(number, line)| format!("{number}. {line}")).collect());
         section("Earlier turns that bear on the current task", self.relevant.iter().map(PastTurn::words).collect());
         section("Recent turns, verbatim", verbatim.iter().map(PastTurn::words).collect());
-        let newest = newest.map(|turn| format!("The newest request, in turn {}: {}", turn.number, turn.request()));
+        let newest = match request {
+            Some(Request::Newest(turn)) => {
+                Some(format!("The newest request, in turn {}: {}", turn.number, turn.request()))
+            }
+            _ => None,
+        };
         section(
             "Current task",
             newest.into_iter().chain(self.todos.iter().map(|todo| format!("- [ ] {todo}"))).collect(),
@@ -169,6 +192,24 @@ impl Layers {
             body.replace(CLOSE, "<\\/throughline-memory>")
         )
     }
+}
+
+/// Of one that is too long, such as a pasted log, both ends stay: that is where instructions are.
+fn opening_request(turn: &PastTurn, pinned: &[Saved]) -> Vec<String> {
+    let asked = turn.items.iter().take_while(|item| !item.block.kind.is_assistants());
+    let words = |item: &Saved| match item.block.kind {
+        _ if pinned.iter().any(|pin| pin.id == item.id) => None,
+        Kind::Prompt => Some(item.text_or_pointer()),
+        Kind::Command if item.block.label == turn.request() => Some(item.block.text().to_owned()),
+        _ => None,
+    };
+    let text = asked.filter_map(words).collect::<Vec<_>>().join("\n");
+    if text.len() <= LONGEST_OPENING {
+        return Vec::from_iter((!text.is_empty()).then_some(text));
+    }
+    let start = &text[..text.floor_char_boundary(LONGEST_OPENING * 3 / 4)];
+    let end = &text[text.ceil_char_boundary(text.len() - LONGEST_OPENING / 4)..];
+    vec![start.to_owned(), format!("[the middle is left out; recall turn {}]", turn.number), end.to_owned()]
 }
 
 fn pin_heading(item: &Saved) -> String {

@@ -16,7 +16,7 @@ mod undo;
 
 pub use compact::compact;
 pub use evict::{Selection, chance, evict};
-pub use facts::{Author, Fact};
+pub use facts::{Author, Fact, within_budget};
 pub use fold::Folded;
 pub use layers::{Layers, Strategy};
 pub use markers::{MARKER_PREFIXES, copied_marker};

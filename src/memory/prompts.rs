@@ -55,20 +55,10 @@ fn spoken(turn: &PastTurn, limit: usize) -> String {
     text[..limit / 2].iter().chain(&['\n', '…', '\n']).chain(&text[text.len() - limit / 2..]).collect()
 }
 
-/// The line and the facts in an answer to [`for_line`]. A fact counts only if its words are the user's.
-pub fn read_line(answer: &str, turn: &PastTurn) -> (Option<String>, Vec<String>) {
-    let words = |text: &str| -> Vec<String> {
-        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
-    };
-    let typed: Vec<String> =
-        turn.items.iter().filter(|item| item.block.kind.is_users()).flat_map(|item| words(item.block.text())).collect();
-    let typed = typed.join(" ");
-    let is_users = |fact: &String| {
-        let words = words(fact);
-        !words.is_empty() && words.iter().filter(|word| typed.contains(word.as_str())).count() * 4 >= words.len() * 3
-    };
+/// The line and the would-be facts in an answer to [`for_line`].
+pub fn read_line(answer: &str) -> (Option<String>, Vec<String>) {
     let lines = || answer.lines().map(str::trim).filter(|line| !line.is_empty());
     let facts = lines().filter_map(|line| line.strip_prefix("FACT:")).map(|fact| one_line(fact, Fact::LONGEST));
     let line = lines().find(|line| !line.starts_with("FACT:")).map(|line| one_line(line, LONGEST_LINE));
-    (line, facts.filter(is_users).take(MOST_FACTS).collect())
+    (line, facts.take(MOST_FACTS).collect())
 }

@@ -3,6 +3,7 @@
 use super::profile::Place;
 use super::{Situation, Verdict};
 use crate::context::ModelName;
+use crate::model::clock::{MINUTE, Millis};
 use crate::spend::Rates;
 
 /// Less than this, or than a tenth of the context, is not worth the stubs and the lost thinking.
@@ -19,6 +20,10 @@ const LONGEST_WAIT: usize = 10;
 /// Fewer misses may be bad luck.
 const FEWEST_MISSES_TO_STOP: usize = 3;
 
+/// The client may summarise a context of this size by itself, after about 54 idle minutes.
+const SUMMARISED_WHEN_IDLE: u64 = 200_000;
+const IDLE_BEFORE_SUMMARY: Millis = 50 * MINUTE;
+
 /// What the autopilot knows of a context before a request, beside what an eviction would free.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Moment {
@@ -30,6 +35,8 @@ pub struct Moment {
     /// That change was the user putting something back.
     pub was_put_back: bool,
     pub is_losing_money: bool,
+    /// Since the last request.
+    pub idle: Millis,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +65,9 @@ impl Moment {
         let mut chance = chance();
         // In a turn, the request that finds the cache cold is under way before a change can be made.
         chance.cache_is_cold &= !self.is_mid_turn;
+        let averts_summary = !self.is_mid_turn && chance.longest_idle().is_some_and(|longest| self.idle >= longest);
         match chance.pays(rates) {
+            _ if averts_summary => Ruling::Evict,
             true if self.is_losing_money => Ruling::Stop,
             true => Ruling::Evict,
             false => Ruling::Wait(chance.requests_until_it_may_pay(rates)),
@@ -117,6 +126,11 @@ impl Chance {
         self.is_worthwhile() && (self.cache_is_cold || rates.carrying(self.carried) >= self.rewriting(rates))
     }
 
+    /// After this long a pause it is to be made whatever it costs, to get in before the client's summary.
+    pub fn longest_idle(&self) -> Option<Millis> {
+        (self.tokens_before >= SUMMARISED_WHEN_IDLE && self.is_worthwhile()).then_some(IDLE_BEFORE_SUMMARY)
+    }
+
     fn rewriting(&self, rates: &Rates) -> f64 {
         rates.rewriting(self.tokens_after.saturating_sub(self.unchanged_tokens))
     }
@@ -170,5 +184,15 @@ mod tests {
         assert_ne!(rule(Moment { needs_its_thinking: true, ..mid_turn }), Ruling::Evict);
         assert_eq!(rule(Moment { needs_its_thinking: true, ..Moment::default() }), Ruling::Evict);
         assert_eq!(rule(Moment { is_losing_money: true, ..mid_turn }), Ruling::Stop);
+    }
+
+    #[test]
+    fn a_large_context_is_evicted_before_the_client_summarises_it_in_a_pause() {
+        let rates = Rates::new(None, &Default::default(), Lifetime::OneHour);
+        let evicts = |tokens_before, minutes: i64| {
+            let chance = Chance { tokens_before, tokens_after: 100_000, carried: 1, ..Chance::default() };
+            Moment { idle: minutes * MINUTE, ..Moment::default() }.rule(&rates, || chance) == Ruling::Evict
+        };
+        assert_eq!([evicts(250_000, 49), evicts(250_000, 50), evicts(150_000, 50)], [false, true, false]);
     }
 }

@@ -1,7 +1,7 @@
 //! The autopilot in a replay: it puts the policy's questions, and applies the answers to a shadow.
 
 use super::{Eviction, Keeping, Misses, Shadow};
-use crate::model::Kind;
+use crate::model::{Kind, Millis};
 use crate::policy::{self, Chance, Keep, Moment, Ruling, Situation, Verdict};
 use crate::spend::Rates;
 
@@ -21,6 +21,7 @@ pub(super) struct Outlook {
     pub step: usize,
     pub rates: Rates,
     pub was_idle: bool,
+    pub idle: Millis,
     pub cache_is_cold: bool,
     pub is_losing_money: bool,
 }
@@ -86,6 +87,7 @@ impl<'a> Pilot<'a> {
             needs_its_thinking: shadow.step().thinks_manually && situation.turn_has_thinking(),
             since_change: self.last_change.map(|step| outlook.step - step),
             was_put_back: false,
+            idle: outlook.idle,
             is_losing_money: outlook.is_losing_money,
         }
     }

@@ -107,6 +107,7 @@ impl<'a> Run<'a> {
                 step: index,
                 rates: previous.bill.rates(self.lifetime_in_force()),
                 was_idle: previous.turn != step.turn || (step.follows_stop && idle >= SHORTEST_PAUSE),
+                idle,
                 cache_is_cold,
                 is_losing_money: is_losing_money(self.net_usd, self.misses),
             };

@@ -26,7 +26,7 @@ use crate::store::search::Within;
 pub use content::item;
 pub use find::{Manner, Ranking, find, find_by, rank};
 pub use genre::Genre;
-pub use provenance::is_from_tool_output;
+pub use provenance::is_users_fact;
 pub use update::{forget, update, update_after_scan};
 
 #[derive(Debug, Clone, PartialEq, Eq)]

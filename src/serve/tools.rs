@@ -149,7 +149,7 @@ fn remember(app: &App, caller: Caller, fact: &str) -> Result<String> {
         subagents.iter().flat_map(|agent| &agent.conversation.items).filter(|item| item.block.kind == Kind::ToolResult);
     let blocks = session.conversation.items.iter().chain(delegated).map(|item| &*item.block);
     ensure!(
-        !search::is_from_tool_output(fact, blocks),
+        search::is_users_fact(fact, Author::Model, blocks),
         "not remembered: a fact must be in the user's words, never from tool output"
     );
     facts::add(app, caller.project, fact, Author::Model, Some((&session.id, session.conversation.turn_count())))?;

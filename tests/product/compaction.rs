@@ -118,3 +118,19 @@ fn a_copy_that_nobody_has_resumed_is_not_live() {
         assert_eq!(sandbox.json(&["sessions"])[0]["state"], "ended");
     }
 }
+
+#[test]
+fn the_opening_request_stays_verbatim_within_a_budget() {
+    let compacted = |opening: &str| {
+        let (sandbox, mut script) = (Sandbox::new(), crate::sandbox::script(SESSION));
+        sandbox.append(work(script.prompt(opening).reply("Understood."), 2..=25));
+        let (copy, _) = rewrite(&sandbox, &["compact", SESSION]);
+        append_now(&sandbox, work(&mut resume(&sandbox, &copy), 26..=30));
+        rewrite(&sandbox, &["compact", &copy]).1.text()
+    };
+    let rules = format!("Port the parser.\n{}Never touch the grammar.", "Keep each public name.\n".repeat(30));
+    assert_eq!(compacted(&rules).matches(&rules).count(), 1);
+    let text = compacted(&format!("Port the parser.\n{}Never touch the grammar.", "a line of a log\n".repeat(9_000)));
+    assert!(text.contains("Port the parser.\n") && text.contains("Never touch the grammar."));
+    assert!(text.contains("left out; recall turn 1]") && text.matches("a line of a log").count() < 600);
+}

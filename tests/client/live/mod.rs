@@ -12,6 +12,6 @@ mod recall;
 mod refusals;
 mod relay;
 mod resuming;
-mod scene;
-mod subagents;
+pub mod scene;
+pub mod subagents;
 mod switching;

@@ -3,6 +3,7 @@ use throughline_top::actions::autopilot;
 use throughline_top::app::{App, Paths, Setup};
 use throughline_top::session;
 
+use crate::live::subagents;
 use crate::rig::script::Step;
 use crate::rig::world::World;
 
@@ -42,16 +43,52 @@ fn work(switch: &str) -> (f64, Value) {
     (totals["cost_usd"].as_f64().unwrap(), world.run(&["simulate", "--json"]).json())
 }
 
-#[test]
-fn the_measured_saving_is_within_five_points_of_the_simulated_one() {
+/// One turn of 250 requests, in the main loop or in a subagent.
+fn long_turn(switch: &str, in_subagent: bool) -> (f64, Value) {
+    let (world, _) = installed(switch);
+    let client = world.client(&[]);
+    let read = |part| Step::read(&world.write(format!("{part}.txt"), format!("{}\n", "data ".repeat(20)).repeat(36)));
+    let steps = (1..250).map(read).chain([Step::say("Done.")]);
+    if in_subagent {
+        world.api.queue_for_subagent("Helper", steps);
+        world.api.queue([subagents::starting("Helper")]);
+        client.submit("Delegate it");
+        subagents::wait_for_end(&world, &client, "Helper");
+        client.wait_until_idle();
+    } else {
+        world.api.queue(steps);
+        client.say("Work through it");
+    }
+    world.api.assert_no_refusal();
+    world.api.assert_no_model_call();
+    let totals = &world.run(&["report", "--json"]).json()["totals"];
+    assert!(totals["requests"].as_u64() >= Some(250), "{totals}");
+    (totals["cost_usd"].as_f64().unwrap(), world.run(&["simulate", "--json"]).json())
+}
+
+#[track_caller]
+fn assert_saves_as_simulated(at_least: f64, work: impl Fn(&str) -> (f64, Value)) {
     let ((without, simulation), (with, _)) = (work("off"), work("on"));
     let [predicted, measured] =
-        [simulation["simulated_usd"].as_f64().unwrap(), with].map(|cost| 100.0 * (1.0 - cost / without));
-    println!("predicted {predicted:.1}%, measured {measured:.1}%, {} evictions", simulation["evictions"]);
-    assert!(
-        measured > 20.0 && (predicted - measured).abs() <= 5.0,
-        "predicted {predicted:.1}%, measured {measured:.1}%"
-    );
+        [simulation["simulated_with_recalls_usd"].as_f64().unwrap(), with].map(|cost| 100.0 * (1.0 - cost / without));
+    let figures = format!("predicted {predicted:.1}%, measured {measured:.1}%, {} evictions", simulation["evictions"]);
+    println!("{figures}");
+    assert!(measured >= at_least && (predicted - measured).abs() <= 5.0, "{figures}");
+}
+
+#[test]
+fn the_measured_saving_is_within_five_points_of_the_simulated_one() {
+    assert_saves_as_simulated(20.0, work);
+}
+
+#[test]
+fn one_long_turn_costs_a_third_less_as_simulated() {
+    assert_saves_as_simulated(35.0, |switch| long_turn(switch, false));
+}
+
+#[test]
+fn one_long_subagent_costs_a_third_less_as_simulated() {
+    assert_saves_as_simulated(35.0, |switch| long_turn(switch, true));
 }
 
 #[test]
@@ -67,7 +104,8 @@ fn one_turn_runs_through_three_windows_with_no_summary() {
     world.api.assert_no_model_call();
     let result = last.tool_results().pop().unwrap();
     assert!(result.len() as u64 / 4 * STEPS > 3 * 167_000, "the results fill the window three times");
-    assert!(last.contains("Work through it") && last.tool_results().len() as u64 == STEPS);
+    let is_accounted_for = |step| last.contains(&format!("echo step-{step};"));
+    assert!(last.contains("Work through it") && (0..STEPS).all(is_accounted_for), "each call is real, or in a record");
     let receipts = world.run(&["receipts", &client.session(), "--json"]).json();
     assert!(receipts[2]["automatic"] == true && receipts[2]["state"] == "applied", "{receipts:#}");
 }

@@ -1,6 +1,7 @@
 //! Prices and the autopilot, with the real client.
 
 mod autopilot;
+mod misses;
 
 use serde_json::json;
 
