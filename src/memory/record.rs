@@ -9,7 +9,7 @@ use crate::model::{Block, ItemId, Kind, one_line};
 use crate::transcript::Effect;
 
 /// The index's id follows it.
-pub(super) const HEADING: &str = "Calls you made here, now in storage (recall an id for its content; index ";
+pub(super) const HEADING: &str = "Your calls here, now stored (recall by id; index ";
 const LONGEST_SUBJECT: usize = 70;
 /// A smaller call says no more than its line does.
 const TELLING_CALL_BYTES: usize = 400;
@@ -20,7 +20,7 @@ const SHORTEST_FOLDER: usize = 12;
 pub(super) fn record(exchanges: &[[&Block; 2]], index: ItemId) -> Block {
     let folder = shared_folder(exchanges);
     let mut lines = vec![format!("{OPEN}{HEADING}{index}):")];
-    lines.extend(folder.map(|folder| format!("Files are in {}", defused(folder))));
+    lines.extend(folder.map(|folder| format!("File paths are under {}", defused(folder))));
     let described: Vec<(String, String)> =
         exchanges.iter().map(|exchange| (describe(exchange, folder), ids(exchange))).collect();
     for alike in described.chunk_by(|a, b| a.0 == b.0) {

@@ -128,7 +128,9 @@ fn local_line(prompt: &str, items: &[Saved]) -> String {
 }
 
 fn subjects(items: &[Saved], effect: Effect) -> Vec<&str> {
-    let calls = items.iter().filter(|item| item.block.kind == Kind::ToolInput && item.block.effect() == effect);
+    // A result names its call's subject, and an edit that failed or was refused changed nothing.
+    let results = items.iter().filter(|item| item.block.kind == Kind::ToolResult && !item.block.is_error());
+    let calls = results.filter(|item| item.block.effect() == effect);
     let mut seen = std::collections::HashSet::new();
     calls
         .filter_map(|item| Some(item.block.tool.as_ref()?.subject.as_str()))
@@ -143,7 +145,7 @@ fn file_names(paths: &[&str]) -> String {
     format!("{}{more}", names.join(", "))
 }
 
-/// One short line for a run of tool calls. It quotes no tool output.
+/// One short line for a run of tool calls. Of tool output it quotes only a failed test's name.
 pub(super) fn pointer(turn: u32, items: &[Saved]) -> Option<String> {
     const SHOWN: usize = 2;
     let calls = items.iter().filter(|item| item.block.kind == Kind::ToolInput).count();
@@ -159,6 +161,9 @@ pub(super) fn pointer(turn: u32, items: &[Saved]) -> Option<String> {
     for Saved { id, block, .. } in &results[results.len().saturating_sub(SHOWN)..] {
         let subject = block.tool.as_ref().map_or("", |tool| &tool.subject);
         parts.push(match block.effect() {
+            Effect::RunsCommand if block.has_failed() => {
+                format!("ran `{}`: {} ({id})", one_line(subject, 40), block.gist())
+            }
             Effect::RunsCommand => format!("ran `{}` ({id})", one_line(subject, 40)),
             Effect::ReadsFile => format!("read {} ({id})", format::project_name(subject)),
             _ => format!("{} ({id})", block.tool_name()),

@@ -35,6 +35,9 @@ impl Block {
                 Some((first, last)) => format!("lines {first}-{last}"),
                 None => "read".to_owned(),
             },
+            (Effect::RunsCommand, _) if self.may_hide_its_status() => {
+                format!("printed {}", format::count(lines, "line"))
+            }
             (Effect::RunsCommand, _) => format!("exit 0, {}", format::count(lines, "line")),
             (_, "Grep" | "Glob") => matches(text),
             _ if self.is_acknowledgement() => "done".to_owned(),
@@ -69,7 +72,12 @@ impl Block {
         Some((first, self.text().lines().rev().find_map(number)?))
     }
 
-    fn is_error(&self) -> bool {
+    /// `lint | tail` exits with 0 whatever the linter found.
+    fn may_hide_its_status(&self) -> bool {
+        self.tool.as_ref().is_some_and(|tool| tool.subject.contains(['|', ';', '…']))
+    }
+
+    pub fn is_error(&self) -> bool {
         self.tool.as_ref().is_some_and(|tool| tool.is_error)
     }
 
@@ -168,5 +176,12 @@ mod tests {
             let tool = Some(ToolRef { name: tool.to_owned(), is_error, ..ToolRef::default() });
             assert_eq!(Block { tool, ..Block::new(Kind::ToolResult, "", text) }.gist(), gist);
         }
+    }
+
+    #[test]
+    fn a_pipeline_is_never_said_to_have_succeeded() {
+        let tool =
+            Some(ToolRef { name: "Bash".to_owned(), subject: "make lint | tail".to_owned(), ..ToolRef::default() });
+        assert_eq!(Block { tool, ..Block::new(Kind::ToolResult, "", "3 problems") }.gist(), "printed 1 line");
     }
 }

@@ -152,3 +152,14 @@ fn marked_hook_output_leaves_a_stub_and_comes_back() {
     assert_eq!(sandbox.run(&["recall", &id]).trim_end(), output.trim_end());
     assert_eq!(rewrite(&sandbox, &["undo", SESSION]).1.text().matches(&output).count(), 1);
 }
+
+#[test]
+fn a_compaction_says_which_run_failed_and_claims_no_change_that_failed() {
+    let sandbox = sandbox_with(|script| {
+        work(script, 1..=3).prompt("Fix it").call("Edit", json!({"file_path": "refused.rs"}), "Exit code 1");
+        script.call("Edit", json!({"file_path": "fixed.rs"}), "ok");
+        script.call("Bash", json!({"command": "cargo test"}), "Exit code 101\ntest tabs ... FAILED").reply("Hm");
+    });
+    let text = rewrite(&sandbox, &["compact", SESSION]).1.text();
+    assert!(text.contains("; changed fixed.rs; ran `cargo test`: exit 101, failed tabs ("), "{text}");
+}
