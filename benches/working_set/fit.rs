@@ -12,7 +12,9 @@ use crate::blind::HORIZON;
 const FOLDS: usize = 4;
 const REQUESTS_BETWEEN_SAMPLES: usize = 3;
 /// An identifier can be guessed or found again more easily than the lines that an edit quotes.
-const IDENTIFIER_WORTH: f64 = 0.25;
+const IDENTIFIER_WORTH: f64 = 0.05;
+/// A call that this many edits quote counts as certain to be needed.
+const MOST_EDITS: f64 = 4.0;
 /// Keeps a weight near zero unless the samples say otherwise.
 const RIDGE: f64 = 3.0;
 const NEWTON_STEPS: usize = 12;
@@ -46,13 +48,15 @@ fn samples(trace: &Trace) -> Vec<Sample> {
         }
         let mut worth: HashMap<usize, f64> = HashMap::new();
         for needed in shadow.needed_within(HORIZON) {
-            let known = worth.entry(needed.item).or_default();
-            *known = known.max(if needed.is_quotation { 1.0 } else { IDENTIFIER_WORTH });
+            *worth.entry(needed.item).or_default() += needed.quoted.map_or(IDENTIFIER_WORTH, f64::from);
         }
         shadow.ask(was_idle, &[], |situation, items| {
             for exchange in situation.exchanges().iter().filter(|exchange| !exchange.result.is_unread) {
                 let [call, result] = exchange.places.map(|place| worth.get(&items[place]).copied().unwrap_or(0.0));
-                samples.push((features(situation, exchange, situation.is_mid_turn()), call.max(result)));
+                samples.push((
+                    features(situation, exchange, situation.is_mid_turn()),
+                    ((call + result) / MOST_EDITS).min(1.0),
+                ));
             }
         });
     }

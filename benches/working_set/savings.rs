@@ -61,7 +61,7 @@ pub fn report(app: &App, history: &mut Vec<(Account, Traces)>, scoring: &Scoring
 
 /// The real cost, and the replay of each row.
 fn replay(history: &[(Account, Traces)], scoring: &Scoring, budget_usd: f64) -> (f64, Vec<Replayed>) {
-    let cache = Habits::of(history, budget_usd).cache;
+    let habits = Habits::of(history, budget_usd);
     let long: Vec<_> = history.iter().filter(|(_, traces)| traces.requests() >= LONG_SESSION).collect();
     let replay_row = |(_, kept, saves_cache): &(&str, Option<Kept>, bool)| {
         let mut sum = Replayed::default();
@@ -76,8 +76,12 @@ fn replay(history: &[(Account, Traces)], scoring: &Scoring, budget_usd: f64) -> 
                 misses: Misses::Found,
                 only_between_turns: matches!(kept, Kept::NewestBetweenTurns),
             });
-            sum +=
-                Scenario { eviction, cache: cache.filter(|_| *saves_cache), lean_tools: None }.replay(account, traces);
+            sum += Scenario {
+                eviction,
+                cache: habits.cache_plan(kept.is_some()).filter(|_| *saves_cache),
+                lean_tools: None,
+            }
+            .replay(account, traces);
         }
         sum
     };

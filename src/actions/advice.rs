@@ -81,8 +81,8 @@ pub fn counsel(
 }
 
 fn idle_savers(app: &App, history: &[(Account, Traces)]) -> Result<Vec<IdleSaver>> {
-    let simulated = spending::simulate(app, history, Misses::Found).all.savers;
     let habits = Habits::of(history, app.config.cache.budget_usd);
+    let simulated = spending::simulate_with(app, history, Misses::Found, &habits).all.savers;
     let mut idle = Vec::new();
     for (saver, rule) in SAVER_RULES {
         if !saver.is_on_for_all(app)? {

@@ -11,7 +11,7 @@ use crate::app::App;
 use crate::context::Miss;
 use crate::index::ingest::Progress;
 use crate::model::{Charge, ContextId, Lifetime, Millis, clock};
-use crate::replay::{Account, Drains, DrainsBuilder, Habits, Misses, Settings, Simulation, Traces};
+use crate::replay::{Account, Depth, Drains, DrainsBuilder, Habits, Misses, Settings, Simulation, Traces};
 use crate::session::{Clients, Session, Summary, reported};
 use crate::spend::{CacheClock, Filter, Grouping, Ledger, Rates, Report, Saving, Tariff};
 use crate::transcript::Digest;
@@ -63,7 +63,7 @@ pub fn drains(
     let agents = subagents::spent(app, ledger, filter)?;
     let names: HashMap<&str, String> = agents.iter().map(|agent| (agent.id.as_str(), agent.describe())).collect();
     let accounts = Account::all(ledger, &app.models, filter);
-    traces::for_each(app, accounts, progress, |account, traces| {
+    traces::for_each(app, accounts, Depth::Costs, progress, |account, traces| {
         drains.add(&account, traces.main, &traces.compactions, |agent| names.get(subagents::bare_id(agent)).cloned())
     })?;
     Ok(drains.finish())
@@ -82,8 +82,12 @@ pub fn history<'a>(
 
 /// What each saver would have saved on `history`, under the user's settings.
 pub fn simulate(app: &App, history: &[(Account, Traces)], misses: Misses) -> Simulation {
-    let habits = Habits::of(history, app.config.cache.budget_usd);
-    Simulation::new(history, &Settings { keeping: eviction::keeping(app), misses, habits: &habits })
+    simulate_with(app, history, misses, &Habits::of(history, app.config.cache.budget_usd))
+}
+
+/// As [`simulate`], where the habits of `history` are at hand.
+pub fn simulate_with(app: &App, history: &[(Account, Traces)], misses: Misses, habits: &Habits) -> Simulation {
+    Simulation::new(history, &Settings { keeping: eviction::keeping(app), misses, habits })
 }
 
 /// The net saving so far of one line of work, or of all. Loads only the sessions that we have changed and

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::app::App;
 use crate::index::batch::{self, Progress, Results, Runner};
-use crate::replay::{Account, Origin, Trace, Traces};
+use crate::replay::{Account, Depth, Origin, Trace, Traces};
 use crate::session::Session;
 use crate::store::spend::Traceable;
 use crate::store::{IndexedFile, LinkKind};
@@ -18,7 +18,7 @@ pub(super) fn of<'a>(
     progress: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Vec<(Account<'a>, Traces)>> {
     let mut sessions = Vec::with_capacity(accounts.len());
-    for_each(app, accounts, progress, |account, traces| sessions.push((account, traces)))?;
+    for_each(app, accounts, Depth::Replay, progress, |account, traces| sessions.push((account, traces)))?;
     Ok(sessions)
 }
 
@@ -26,17 +26,18 @@ pub(super) fn of<'a>(
 pub(super) fn for_each<'a>(
     app: &App,
     accounts: Vec<Account<'a>>,
+    depth: Depth,
     progress: impl FnMut(Progress) -> ControlFlow<()>,
     mut visit: impl FnMut(Account<'a>, Traces),
 ) -> Result<()> {
-    let mut files = app.store.traceable(&app.paths.claude_dirs, Trace::FORMAT)?;
+    let mut files = app.store.traceable(&app.paths.claude_dirs, Trace::FORMAT, depth)?;
     files.retain(|file| accounts.binary_search_by_key(&file.session.as_str(), |account| account.session).is_ok());
-    update(app, files.iter().filter(|file| !file.is_current), progress)?;
+    update(app, files.iter().filter(|file| !file.is_current), depth, progress)?;
     let mut files = files.iter().peekable();
     for account in accounts {
         let mut traces = Traces::default();
         while let Some(file) = files.next_if(|file| file.session == account.session) {
-            let Some(trace) = read(app, file)? else { continue };
+            let Some(trace) = read(app, file, depth)? else { continue };
             match &file.agent {
                 None => traces.main.push(trace),
                 Some(_) if file.is_compaction => traces.compactions.push(trace),
@@ -49,18 +50,19 @@ pub(super) fn for_each<'a>(
 }
 
 /// A damaged trace is made again.
-fn read(app: &App, file: &Traceable) -> Result<Option<Trace>> {
+fn read(app: &App, file: &Traceable, depth: Depth) -> Result<Option<Trace>> {
     let Some(bytes) = app.store.trace(&file.path)? else { return Ok(None) };
     if let Some(trace) = Trace::from_bytes(&bytes) {
         return Ok(Some(trace));
     }
-    update(app, [file].into_iter(), |_| ControlFlow::Continue(()))?;
+    update(app, [file].into_iter(), depth, |_| ControlFlow::Continue(()))?;
     Ok(app.store.trace(&file.path)?.as_deref().and_then(Trace::from_bytes))
 }
 
 fn update<'a>(
     app: &App,
     stale: impl Iterator<Item = &'a Traceable>,
+    depth: Depth,
     mut report: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<()> {
     let mut jobs: Vec<(Traceable, IndexedFile, Origin)> = Vec::new();
@@ -79,7 +81,8 @@ fn update<'a>(
     let read = |(file, indexed, origin): (Traceable, IndexedFile, Origin), results: &mut Results<_>| {
         // An unreadable transcript is counted by the scan.
         let session = Session::load_alone(&indexed).ok();
-        let trace = session.map(|session| Trace::new(&session.conversation, &indexed.digest.title, origin).to_bytes());
+        let trace =
+            session.map(|session| Trace::new(&session.conversation, &indexed.digest.title, origin, depth).to_bytes());
         let bytes = file.size;
         results.push(trace.map(|trace| (file, trace)), bytes);
     };

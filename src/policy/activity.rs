@@ -6,6 +6,9 @@ use super::profile::{Key, Profile};
 use crate::model::Kind;
 use crate::transcript::Effect;
 
+/// In calls.
+const LONG_PAST: u32 = 50;
+
 /// Times are call numbers.
 #[derive(Debug, Clone, Default)]
 pub struct Activity {
@@ -77,6 +80,15 @@ impl Activity {
         if call.is_whole_file {
             topic.seen_whole = call.number;
         }
+    }
+
+    pub fn next_call(&self) -> u32 {
+        self.now
+    }
+
+    /// The work has moved on so far that nothing about this call is a reason to keep it.
+    pub(super) fn is_long_past(&self, number: u32) -> bool {
+        self.calls_since(number) >= LONG_PAST
     }
 
     /// How many calls have been made after this one.

@@ -107,23 +107,35 @@ pub struct Pauses {
 
 #[derive(Debug, Clone, Copy)]
 struct Pause {
-    /// None if the session never went on.
-    idle: Option<Millis>,
+    idle: Millis,
+    wanted: u64,
     caches: [IdleCache; 2],
 }
 
+/// No plan does anything in a shorter one.
+const SHORTEST_PAUSE: Millis = 4 * MINUTE;
 const LIFETIMES: [Lifetime; 2] = [Lifetime::FiveMinutes, Lifetime::OneHour];
 
 impl Pauses {
-    /// One request: its size, how much of it was new, and the time until the next.
-    pub fn note(&mut self, tokens: u64, new_tokens: u64, idle: Option<Millis>, rates: impl Fn(Lifetime) -> Rates) {
-        let caches = LIFETIMES.map(|lifetime| IdleCache { tokens, rates: rates(lifetime) });
-        for (usd, cache) in self.writing_usd.iter_mut().zip(&caches) {
-            *usd += cache.rates.rewriting(new_tokens);
+    /// Tokens that are written to the cache whatever the plan.
+    pub fn note_writing(&mut self, tokens: u64, rates: impl Fn(Lifetime) -> Rates) {
+        for (usd, lifetime) in self.writing_usd.iter_mut().zip(LIFETIMES) {
+            *usd += rates(lifetime).rewriting(tokens);
         }
-        if idle.is_none_or(|idle| idle >= 4 * MINUTE) {
-            self.long.push(Pause { idle, caches });
+    }
+
+    /// A cache of `tokens` lay idle, and then `wanted` of them were sent again.
+    pub fn note_pause(&mut self, idle: Millis, tokens: u64, wanted: u64, rates: impl Fn(Lifetime) -> Rates) {
+        if idle >= SHORTEST_PAUSE {
+            let caches = LIFETIMES.map(|lifetime| IdleCache { tokens, rates: rates(lifetime) });
+            self.long.push(Pause { idle, wanted, caches });
         }
+    }
+
+    pub fn joined(mut self, other: Self) -> Self {
+        self.writing_usd = [0, 1].map(|index| self.writing_usd[index] + other.writing_usd[index]);
+        self.long.extend(other.long);
+        self
     }
 
     /// The plan that would have cost least. None with no history.
@@ -132,7 +144,7 @@ impl Pauses {
         for (index, lifetime) in LIFETIMES.into_iter().enumerate().filter(|_| !self.long.is_empty()) {
             for renewals in 0..=(LONGEST_RENEWAL / lifetime.millis()) as u32 {
                 let plan = CachePlan { lifetime, renewals, budget_usd };
-                let pauses: f64 = self.long.iter().map(|pause| cost(&plan, &pause.caches[index], pause.idle)).sum();
+                let pauses: f64 = self.long.iter().map(|pause| pause.cost(&plan, &pause.caches[index])).sum();
                 costed.push((self.writing_usd[index] + pauses, plan));
             }
         }
@@ -140,10 +152,11 @@ impl Pauses {
     }
 }
 
-fn cost(plan: &CachePlan, cache: &IdleCache, idle: Option<Millis>) -> f64 {
-    let bridged = plan.bridge(cache, idle.unwrap_or(Millis::MAX));
-    let is_rebuilt = idle.is_some() && !bridged.stays_warm;
-    bridged.cost_usd + if is_rebuilt { cache.rates.rewriting(cache.tokens) } else { 0.0 }
+impl Pause {
+    fn cost(&self, plan: &CachePlan, cache: &IdleCache) -> f64 {
+        let bridged = plan.bridge(cache, self.idle);
+        bridged.cost_usd + if bridged.stays_warm { 0.0 } else { cache.rates.rewriting(self.wanted) }
+    }
 }
 
 #[cfg(test)]
@@ -161,9 +174,10 @@ mod tests {
     fn plan_for(idle: Millis) -> (Lifetime, u32) {
         let mut pauses = Pauses::default();
         for _ in 0..10 {
-            pauses.note(100_000, 20_000, Some(idle), rates);
+            pauses.note_pause(idle, 100_000, 100_000, rates);
         }
-        pauses.note(100_000, 20_000, None, rates);
+        pauses.note_pause(Millis::MAX, 100_000, 0, rates);
+        pauses.note_writing(220_000, rates);
         pauses.best_plan(2.0).map(|plan| (plan.lifetime, plan.renewals)).unwrap()
     }
 

@@ -19,8 +19,8 @@ const EXAMPLES: usize = 6;
 /// Fewer small calls in a row are no shorter as a record than with stubs.
 const SHORTEST_RUN: usize = 2;
 /// The usual size of a stub, and of a call's share of a record.
-const STUB_TOKENS: u64 = 55;
-const FOLDED_TOKENS: u64 = 45;
+const STUB_TOKENS: u64 = 48;
+const FOLDED_TOKENS: u64 = 50;
 
 pub const WHY_THINKING_GOES: &str = "the API refuses thinking that follows a change, so it goes with any eviction";
 
@@ -89,7 +89,7 @@ pub fn decide(situation: &Situation, keep: Keep) -> Decision {
             without_open_matters(situation, &exchanges, outside)
         }
     };
-    let mut fates = fates(entries, &exchanges, &released, matches!(keep, Keep::Unpicked(_)));
+    let mut fates = fates(situation, &exchanges, &released, matches!(keep, Keep::Unpicked(_)));
     withdraw_false_claims(&exchanges, &mut fates);
     for (exchange, fate) in exchanges.iter().zip(fates) {
         let [call, result] = exchange.places;
@@ -156,12 +156,12 @@ fn older_than(tokens: u64, exchanges: &[Exchange]) -> Vec<[bool; 2]> {
 }
 
 /// A failure stays until the same file or program has been tried again. What the model has had to fetch
-/// back stays until a newer view of its file makes it stale.
+/// back stays until a newer view of its file makes it stale. Neither stays once it is long past.
 fn without_open_matters(situation: &Situation, exchanges: &[Exchange], mut released: Vec<[bool; 2]>) -> Vec<[bool; 2]> {
     for (released, Exchange { asked, answered, result, .. }) in released.iter_mut().zip(exchanges) {
-        let topic = situation.activity.on_topic(asked.topic);
-        let is_open_error = answered.has_failed && topic.called <= asked.number;
-        let is_missed = result.was_missed && topic.seen_whole <= asked.number;
+        let (activity, topic) = (situation.activity, situation.activity.on_topic(asked.topic));
+        let is_open_error = answered.has_failed && topic.called <= asked.number && !activity.is_long_past(asked.number);
+        let is_missed = result.missed_at.is_some_and(|call| topic.seen_whole <= call && !activity.is_long_past(call));
         if !result.is_stub && (is_open_error || is_missed) {
             *released = [false; 2];
         }
@@ -170,7 +170,7 @@ fn without_open_matters(situation: &Situation, exchanges: &[Exchange], mut relea
 }
 
 /// One verdict for each exchange. A stub is for its result alone.
-fn fates(entries: &[Entry], exchanges: &[Exchange], released: &[[bool; 2]], is_picked: bool) -> Vec<Verdict> {
+fn fates(situation: &Situation, exchanges: &[Exchange], released: &[[bool; 2]], is_picked: bool) -> Vec<Verdict> {
     let todo_list = exchanges.iter().rposition(|exchange| exchange.asked.is_todo_list);
     let shortest_stubbed = if is_picked { STUB_BYTES } else { SHORT_RESULT_BYTES };
     let mut fates = vec![Verdict::Stay; exchanges.len()];
@@ -191,12 +191,13 @@ fn fates(entries: &[Entry], exchanges: &[Exchange], released: &[[bool; 2]], is_p
         } else if result_may_go && is_long && !result.is_stub {
             fates[index] = Verdict::Stub;
         }
-        let says_little = is_long || result.is_stub || exchange.answered.is_acknowledgement;
+        let is_long_past = situation.activity.is_long_past(exchange.asked.number);
+        let says_little = is_long || result.is_stub || exchange.answered.is_acknowledgement || is_long_past;
         could_fold[index] = both_may_go && (is_bulky || (says_little && examples > EXAMPLES && !is_picked));
     }
 
     let is_same_run = |a: &usize, b: &usize| {
-        let between = &entries[exchanges[*a].places[0]..exchanges[*b].places[0]];
+        let between = &situation.entries[exchanges[*a].places[0]..exchanges[*b].places[0]];
         a + 1 == *b && !between.iter().any(|entry| entry.profile.kind.is_users())
     };
     let foldable: Vec<usize> = (0..exchanges.len()).filter(|index| could_fold[*index]).collect();

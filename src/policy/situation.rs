@@ -17,8 +17,8 @@ pub struct Entry<'a> {
     pub is_pinned: bool,
     /// It came after the model's last words.
     pub is_unread: bool,
-    /// The model had to fetch it back.
-    pub was_missed: bool,
+    /// The number of the call with which the model had to fetch it back.
+    pub missed_at: Option<u32>,
     /// The requests that have carried it since the last rewrite.
     pub carriers: u64,
 }

@@ -40,20 +40,20 @@ impl<'a> Survey<'a> {
     }
 
     /// Gives `ask` the situation, with an entry for each of the parts.
-    pub fn ask<T>(&self, pins: &HashSet<ItemId>, cache_is_cold: bool, ask: impl FnOnce(&Situation) -> T) -> T {
+    pub fn ask<'s, T>(&'s self, pins: &HashSet<ItemId>, cache_is_cold: bool, ask: impl FnOnce(&Situation) -> T) -> T {
         let conversation = self.conversation;
         let missed: HashSet<ItemId> = conversation.misses().iter().map(|miss| miss.returned).collect();
         let last_words = self.parts.iter().rposition(|part| part.item.block.kind.is_assistants());
         let rewrite =
             conversation.marks.iter().rfind(|mark| matches!(mark.kind, MarkKind::Rewrite | MarkKind::Compaction));
         let requests = &conversation.requests[rewrite.map_or(0, |mark| mark.request)..];
-        let entry = |(place, (part, profile)): (usize, (&Part, _))| Entry {
+        let entry = |(place, (part, profile)): (usize, (&Part, &'s Profile))| Entry {
             profile,
             tokens: if part.cleared { 0 } else { part.tokens.count() },
             is_stub: part.item.evicted,
             is_pinned: pins.contains(&part.item.id),
             is_unread: last_words.is_none_or(|last| place > last),
-            was_missed: missed.contains(&part.item.id),
+            missed_at: profile.tool.map(|tool| tool.number).filter(|_| missed.contains(&part.item.id)),
             carriers: (requests.len() - requests.partition_point(|request| request.time() <= part.item.time)) as u64,
         };
         let entries: Vec<Entry> = self.parts.iter().zip(&self.profiles).enumerate().map(entry).collect();

@@ -8,6 +8,8 @@ use crate::spend::Rates;
 
 /// Less than this, or than a tenth of the context, is not worth the stubs and the lost thinking.
 const SMALLEST_EVICTION: u64 = 5_000;
+/// An eviction also brings misses, and its session may end before it has paid, so it counts as this many rewrites.
+const PATIENCE: f64 = 1.5;
 /// An answer to the client's compaction must leave this much of the usable window free.
 const HEADROOM_PERCENT: u64 = 20;
 
@@ -119,11 +121,11 @@ impl Chance {
         self.carried > 0 && freed >= SMALLEST_EVICTION.max(self.tokens_before / 10)
     }
 
-    /// Nobody knows how long a session will go on. Paying for a rewrite once carrying has cost as much
+    /// Nobody knows how long a session will go on. Paying for an eviction once carrying has cost as much
     /// keeps the two costs equal, which is where their sum is least for a context that grows steadily. It
     /// also rules out thrashing: rewrites never cost more than what they remove had cost already.
     pub fn pays(&self, rates: &Rates) -> bool {
-        self.is_worthwhile() && (self.cache_is_cold || rates.carrying(self.carried) >= self.rewriting(rates))
+        self.is_worthwhile() && (self.cache_is_cold || rates.carrying(self.carried) >= self.hurdle(rates))
     }
 
     /// After this long a pause it is to be made whatever it costs, to get in before the client's summary.
@@ -131,14 +133,15 @@ impl Chance {
         (self.tokens_before >= SUMMARISED_WHEN_IDLE && self.is_worthwhile()).then_some(IDLE_BEFORE_SUMMARY)
     }
 
-    fn rewriting(&self, rates: &Rates) -> f64 {
-        rates.rewriting(self.tokens_after.saturating_sub(self.unchanged_tokens))
+    /// What carrying must have cost.
+    fn hurdle(&self, rates: &Rates) -> f64 {
+        PATIENCE * rates.rewriting(self.tokens_after.saturating_sub(self.unchanged_tokens))
     }
 
     /// As if all messages were dead weight from now on.
     fn requests_until_it_may_pay(&self, rates: &Rates) -> usize {
         let messages = self.tokens_before.saturating_sub(self.unchanged_tokens).max(1);
-        let requests = (self.rewriting(rates) - rates.carrying(self.carried)) / rates.carrying(messages);
+        let requests = (self.hurdle(rates) - rates.carrying(self.carried)) / rates.carrying(messages);
         (requests as usize).clamp(2, LONGEST_WAIT)
     }
 }
@@ -154,18 +157,18 @@ mod tests {
     use crate::model::Lifetime;
 
     #[test]
-    fn it_evicts_when_cold_or_once_carrying_has_cost_a_rewrite() {
+    fn it_evicts_when_cold_or_once_carrying_has_cost_more_than_a_rewrite() {
         let rates = Rates::new(None, &Default::default(), Lifetime::OneHour);
         let warm = Chance {
             tokens_before: 100_000,
             tokens_after: 40_000,
             unchanged_tokens: 20_000,
-            carried: 379_000,
+            carried: 569_000,
             cache_is_cold: false,
         };
         let cold = Chance { cache_is_cold: true, ..warm };
-        assert!(!warm.pays(&rates), "a rewrite of 20K costs as much as reading 380K");
-        assert!(Chance { carried: 381_000, ..warm }.pays(&rates));
+        assert!(!warm.pays(&rates), "a rewrite of 20K costs as much as reading 380K, and counts as 570K");
+        assert!(Chance { carried: 571_000, ..warm }.pays(&rates));
         assert!(cold.pays(&rates));
         assert!(!Chance { carried: 0, ..cold }.pays(&rates), "never twice without a request in between");
         assert!(!Chance { tokens_after: 91_000, ..cold }.pays(&rates), "never for a sliver");

@@ -4,15 +4,19 @@
 //! if that chance is worth its size, so the set has no fixed size: it grows in mid-task and shrinks after.
 
 use super::situation::{Exchange, Situation};
+use crate::model::Kind;
 use crate::transcript::Effect;
 
-pub const FEATURES: usize = 20;
+pub const FEATURES: usize = 24;
 pub type Features = [f64; FEATURES];
 
 /// The newest tool I/O stays up to this size, whatever the model says.
 const NEWEST_TOKENS: u64 = 3_000;
-/// Each miss that is still in the context lowers the bar by this share, up to `MOST_MISSES`.
-const CAUTION_PER_MISS: f64 = 0.15;
+/// The bar is this many times higher once a turn has ended, and once the cache has lapsed as well.
+const BETWEEN_TURNS: f64 = 4.0;
+const AFTER_A_LAPSE: f64 = 20.0;
+/// Each recent miss lowers the bar by this share, up to `MOST_MISSES`.
+const CAUTION_PER_MISS: f64 = 0.05;
 const MOST_MISSES: usize = 6;
 /// How far back "lately" reaches, in calls.
 const LATELY: u32 = 20;
@@ -26,12 +30,13 @@ pub struct WorkingSet {
 }
 
 impl WorkingSet {
-    /// `cargo bench --bench working_set -- DIR --fit` prints these.
+    /// `cargo bench --bench working_set -- DIR --fit` prints the weights, and what other bars would do.
     pub const FITTED: Self = Self {
         weights: [
-            -4.0, 1.0, 1.0, 0.0, 0.0, -0.6, -0.5, 0.3, 1.0, 1.0, 0.5, 0.0, -1.0, -0.5, 1.0, -0.3, -0.5, 0.5, 0.0, 0.0,
+            -2.01, 0.84, 0.83, 0.23, -0.73, -0.97, -0.47, 0.89, 0.16, 0.78, 0.26, 0.01, -1.33, -0.21, 0.10, -0.14,
+            0.27, 0.61, 0.62, -0.10, 0.31, -0.15, -2.04, -0.26,
         ],
-        bar: 0.05,
+        bar: 0.0016,
     };
 
     pub fn chance(&self, features: &Features) -> f64 {
@@ -41,9 +46,8 @@ impl WorkingSet {
 
     /// Whether each of `exchanges` is in the set.
     pub(super) fn members(&self, situation: &Situation, exchanges: &[Exchange]) -> Vec<bool> {
-        let misses = exchanges.iter().filter(|exchange| exchange.result.was_missed).count();
-        let bar = self.bar / (1.0 + CAUTION_PER_MISS * misses.min(MOST_MISSES) as f64);
         let is_mid_turn = situation.is_mid_turn();
+        let bar = self.bar * strictness(situation, is_mid_turn);
         let mut newer_tokens = 0;
         let mut members = vec![false; exchanges.len()];
         for (member, exchange) in members.iter_mut().zip(exchanges).rev() {
@@ -57,6 +61,18 @@ impl WorkingSet {
         }
         members
     }
+}
+
+/// What the bar is multiplied by.
+fn strictness(situation: &Situation, is_mid_turn: bool) -> f64 {
+    let results = situation.entries.iter().filter(|entry| entry.profile.kind == Kind::ToolResult);
+    let misses = results.filter_map(|result| result.missed_at).filter(|call| !situation.activity.is_long_past(*call));
+    let for_moment = match (is_mid_turn, situation.cache_is_cold) {
+        (true, _) => 1.0,
+        (false, false) => BETWEEN_TURNS,
+        (false, true) => AFTER_A_LAPSE,
+    };
+    for_moment / (1.0 + CAUTION_PER_MISS * misses.count().min(MOST_MISSES) as f64)
 }
 
 /// The newest read of a file that the user has just named.
@@ -95,6 +111,10 @@ pub fn features(situation: &Situation, exchange: &Exchange, is_mid_turn: bool) -
         flag(situation.cache_is_cold),
         activity.changes_within(LATELY) as f64 / f64::from(LATELY),
         flag(is_read && file.changed.is_none()),
-        flag(exchange.answered.has_failed),
+        flag(is_read) * age,
+        flag(is_read) * freshness(file.changed),
+        flag(is_read && topic.read == call.number),
+        freshness(Some(call.number)),
+        flag(file.changed > Some(call.number)),
     ]
 }

@@ -29,4 +29,4 @@ pub use notes::Disruption;
 pub use scenario::{Eviction, Keeping, Misses, Remaining, Replayed, Scenario};
 pub use shadow::{Needed, Shadow};
 pub use simulation::{Comparison, LONG_SESSION, Savers, Settings, SimulatedSession, Simulation};
-pub use trace::{Origin, Trace, Traces};
+pub use trace::{Depth, Origin, Trace, Traces};

@@ -4,7 +4,7 @@ use super::bills::{Bill, Bills};
 use super::pilot::{Outlook, Pilot};
 use super::{Replayed, Scenario, Shadow, Trace};
 use crate::model::{Charge, Lifetime, Millis};
-use crate::policy::{IdleCache, Place, is_losing_money};
+use crate::policy::{IdleCache, Pauses, Place, is_losing_money};
 use crate::spend::uncached_cost;
 use crate::transcript::TOOL_SEARCH;
 
@@ -45,6 +45,8 @@ struct Previous<'a> {
 struct Changed {
     context: u64,
     read: u64,
+    /// What an eviction just before it left cached.
+    unchanged: Option<u64>,
     /// The extra requests before it.
     fetches: f64,
     /// What they brought into it.
@@ -75,23 +77,43 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn finish(mut self, bills: &mut Bills<'a>) -> Replayed {
+    /// Also notes its pauses, if given somewhere to.
+    pub fn finish(mut self, bills: &mut Bills<'a>, mut pauses: Option<&mut Pauses>) -> Replayed {
         while let Some(index) = self.shadow.advance() {
             let Some(bill) = bills.claim(self.trace.steps[index].key) else { continue };
             let changed = self.change(index, &bill);
             self.charge(&bill, &changed);
+            if let Some(pauses) = &mut pauses {
+                self.note_pause(pauses, Some((&bill, &changed)));
+            }
             self.lifetime = self.lifetime.after(&bill.charge.usage);
             self.previous = Some(Previous { bill, turn: self.shadow.step().turn, context: changed.context });
         }
         // Nobody knows that a session is over, so its cache is renewed once more for as long as is allowed.
         self.pause(Millis::MAX);
+        if let Some(pauses) = pauses {
+            self.note_pause(pauses, None);
+        }
         self.replayed
+    }
+
+    /// The one before `request`, or with none, the session's end.
+    fn note_pause(&self, pauses: &mut Pauses, request: Option<(&Bill, &Changed)>) {
+        let cached = self.previous.map_or(0, |previous| previous.context);
+        let mut wanted = 0;
+        if let Some((bill, changed)) = request {
+            wanted = cached.min(changed.context).min(changed.unchanged.unwrap_or(u64::MAX));
+            pauses.note_writing(changed.context - wanted, |lifetime| bill.rates(lifetime));
+        }
+        if let Some(Previous { bill: last, .. }) = self.previous {
+            let idle = request.map_or(Millis::MAX, |(bill, _)| bill.charge.time - last.charge.time);
+            pauses.note_pause(idle, cached, wanted, |lifetime| last.rates(lifetime));
+        }
     }
 
     fn change(&mut self, index: usize, bill: &Bill) -> Changed {
         let (usage, step) = (&bill.charge.usage, self.shadow.step());
         let mut changed = Changed { read: usage.read, ..Changed::default() };
-        let mut cached_at_most = u64::MAX;
         if let Some(previous) = self.previous {
             let idle = bill.charge.time - previous.bill.charge.time;
             let cache_is_cold = !self.pause(idle);
@@ -112,7 +134,7 @@ impl<'a> Run<'a> {
                 is_losing_money: is_losing_money(self.net_usd, self.misses),
             };
             if let Some(evicted) = self.pilot.as_mut().and_then(|pilot| pilot.act(&mut self.shadow, &outlook)) {
-                (cached_at_most, changed.fetches) = (evicted.unchanged_tokens, evicted.assumed_misses);
+                (changed.unchanged, changed.fetches) = (Some(evicted.unchanged_tokens), evicted.assumed_misses);
                 self.replayed.evictions += u64::from(bill.counts);
             }
         }
@@ -120,7 +142,7 @@ impl<'a> Run<'a> {
         let absent = self.shadow.absent() - self.shadow.absent_from_newest(usage.context() - changed.read);
         let recalled = self.pilot.as_ref().map_or(0, |pilot| pilot.recalled);
         let read = (changed.read + if absent > 0 { recalled } else { 0 }).saturating_sub(absent);
-        changed.read = read.min(cached_at_most).saturating_sub(self.unsent_schemas(index));
+        changed.read = read.min(changed.unchanged.unwrap_or(u64::MAX)).saturating_sub(self.unsent_schemas(index));
         self.fetch(index, bill, &mut changed);
         changed.context =
             (usage.context() + recalled).saturating_sub(self.shadow.absent() + self.unsent_schemas(index + 1));

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::run::Run;
 use super::{Account, Traces};
-use crate::policy::{CachePlan, ToolHabits, WorkingSet};
+use crate::policy::{CachePlan, Pauses, ToolHabits, WorkingSet};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Scenario<'a> {
@@ -65,15 +65,24 @@ impl Scenario<'_> {
     pub fn replay(&self, account: &Account, traces: &Traces) -> Replayed {
         let (mut bills, mut replayed) = (account.bills(), Replayed::default());
         for trace in &traces.main {
-            replayed += Run::new(trace, *self).finish(&mut bills);
+            replayed += Run::new(trace, *self).finish(&mut bills, None);
         }
         // A subagent is never left idle, and has its own cache.
         let eviction = self.eviction.filter(|eviction| !eviction.only_between_turns);
         let in_subagents = Scenario { eviction, cache: None, ..*self };
         for (_, trace) in &traces.subagents {
-            replayed += Run::new(trace, in_subagents).finish(&mut bills);
+            replayed += Run::new(trace, in_subagents).finish(&mut bills, None);
         }
         replayed
+    }
+
+    /// Those of the main loop, at the sizes that its context would have had.
+    pub(super) fn pauses(&self, account: &Account, traces: &Traces) -> Pauses {
+        let (mut bills, mut pauses) = (account.bills(), Pauses::default());
+        for trace in &traces.main {
+            Run::new(trace, *self).finish(&mut bills, Some(&mut pauses));
+        }
+        pauses
     }
 }
 

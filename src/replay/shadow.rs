@@ -12,7 +12,7 @@ struct Fate {
     /// What is left in its place, if it has left.
     left: Option<u64>,
     is_stub: bool,
-    was_missed: bool,
+    missed_at: Option<u32>,
     /// How often it stands in the real context.
     copies: u32,
 }
@@ -21,8 +21,8 @@ struct Fate {
 #[derive(Debug, Clone, Copy)]
 pub struct Needed {
     pub item: usize,
-    /// An edit quotes its lines.
-    pub is_quotation: bool,
+    /// The share of an edit's quoted lines that it holds. None for an identifier.
+    pub quoted: Option<f32>,
 }
 
 pub struct Shadow<'a> {
@@ -100,7 +100,7 @@ impl<'a> Shadow<'a> {
                 is_stub: fate.is_stub || item.profile.is_stub,
                 is_pinned: pins.contains(&held.item),
                 is_unread: is_new_result || last_words.is_none_or(|last| place > last),
-                was_missed: fate.was_missed,
+                missed_at: fate.missed_at,
                 carriers: (now - item.step.max(self.last_rewrite)) as u64,
             });
         }
@@ -112,7 +112,8 @@ impl<'a> Shadow<'a> {
         let now = self.steps - 1;
         self.needs_from(now).iter().take_while(move |need| need.step < now + requests).filter_map(move |need| {
             let newest = *need.holders.last()?;
-            (self.fates[newest].copies > 0).then_some(Needed { item: newest, is_quotation: need.is_quotation })
+            (self.fates[newest].copies > 0)
+                .then_some(Needed { item: newest, quoted: need.is_quotation.then_some(need.share) })
         })
     }
 
@@ -165,7 +166,7 @@ impl<'a> Shadow<'a> {
         let is_same_call = |other: usize| other == item || (number(item).is_some() && number(other) == number(item));
         for held in self.context.iter().filter(|held| is_same_call(held.item)) {
             let fate = &mut self.fates[held.item];
-            *fate = Fate { was_missed: true, copies: fate.copies, ..Fate::default() };
+            *fate = Fate { missed_at: Some(self.activity.next_call()), copies: fate.copies, ..Fate::default() };
         }
         let before = self.absent;
         self.recount();

@@ -59,7 +59,7 @@ impl Comparison {
         let net = replay(eviction);
         let has_missed = net.misses > 0 || (net.evictions > 0 && settings.misses != Misses::Found);
         let gross = if has_missed { replay(evicting(settings.keeping, Misses::Assumed(0.0))) } else { net };
-        let together = replay(Scenario { lean_tools, cache, ..eviction });
+        let together = replay(Scenario { lean_tools, cache: settings.habits.cache_when_evicting, ..eviction });
         let actual_usd = account.totals.priced_usd;
         let comparison = Self {
             actual_usd,

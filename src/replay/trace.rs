@@ -84,6 +84,14 @@ impl Traces {
     }
 }
 
+/// What a trace is made for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Costs,
+    /// Also finding misses, which takes a pass over all text.
+    Replay,
+}
+
 /// How a transcript follows on from another.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Origin {
@@ -95,7 +103,7 @@ impl Trace {
     /// Raise it when a trace changes its shape or meaning, and the stored ones are made again.
     pub const FORMAT: u32 = 3;
 
-    pub fn new(conversation: &Conversation, title: &str, origin: Origin) -> Self {
+    pub fn new(conversation: &Conversation, title: &str, origin: Origin, depth: Depth) -> Self {
         let turns = conversation.turns.iter().map(|turn| (turn.time, origin.turns_before + turn.number)).collect();
         let mut trace = Self { title: one_line(title, 80), turns, ..Self::default() };
         let (mut items, mut sources) = (HashMap::new(), HashMap::new());
@@ -148,7 +156,9 @@ impl Trace {
             trace.sources.push(describe(conversation, &rebuild));
         }
         trace.notes = Notes::of(conversation);
-        trace.needs = needs::find(&originals, |item| trace.items[item].step);
+        if depth == Depth::Replay {
+            trace.needs = needs::find(&originals, |item| trace.items[item].step);
+        }
         trace
     }
 

@@ -9,6 +9,7 @@ use super::Store;
 use super::columns::count;
 use super::files::{IN_ROOTS, as_json};
 use crate::model::ContextId;
+use crate::replay::Depth;
 use crate::transcript::writes_summary;
 
 /// A trace names files and commands, so a forgotten session gets none.
@@ -30,13 +31,15 @@ pub struct Traceable {
 
 impl Store {
     /// In the order of their sessions.
-    pub fn traceable(&self, roots: &[PathBuf], format: u32) -> Result<Vec<Traceable>> {
+    pub fn traceable(&self, roots: &[PathBuf], format: u32, depth: Depth) -> Result<Vec<Traceable>> {
         let sql = format!(
-            "SELECT path, files.session, agent, size, concat_ws(' ', ?2, ?3, size, modified), stamp
+            "SELECT path, files.session, agent, size, concat_ws(' ', ?2, ?3, size, modified, ?4), stamp
              FROM files LEFT JOIN traces USING (path)
              WHERE {IN_ROOTS} AND {REMEMBERED} ORDER BY 2, 1"
         );
-        self.all(&sql, params![as_json(roots), env!("CARGO_PKG_VERSION"), format], |row| {
+        // A deeper trace serves a shallower purpose too.
+        let suffix = (depth == Depth::Replay).then_some("replay");
+        self.all(&sql, params![as_json(roots), env!("CARGO_PKG_VERSION"), format, suffix], |row| {
             let (stamp, traced): (String, Option<String>) = (row.get(4)?, row.get(5)?);
             let agent: Option<String> = row.get(2)?;
             Ok(Traceable {
@@ -45,7 +48,8 @@ impl Store {
                 is_compaction: agent.as_deref().is_some_and(writes_summary),
                 agent,
                 size: count(row, "size")?,
-                is_current: traced.as_ref() == Some(&stamp),
+                is_current: traced
+                    .is_some_and(|traced| traced == stamp || traced.strip_suffix(" replay") == Some(&stamp)),
                 stamp,
             })
         })

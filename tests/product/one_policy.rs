@@ -10,7 +10,7 @@ use throughline_top::context::Conversation;
 use throughline_top::memory::{self, Selection};
 use throughline_top::model::ItemId;
 use throughline_top::policy::{self, Keep, Verdict, WorkingSet};
-use throughline_top::replay::{Origin, Shadow, Trace};
+use throughline_top::replay::{Depth, Origin, Shadow, Trace};
 use throughline_top::transcript::synthetic::Script;
 use throughline_top::transcript::{Body, Cursor, Entry, Message, Thread, read_entries};
 
@@ -88,7 +88,7 @@ fn leaving(transcript: &Path, keep: Keep, selection: Selection) -> [Vec<BTreeSet
         whole.push(entry);
     }
 
-    let trace = Trace::from_bytes(&Trace::new(&whole, "", Origin::default()).to_bytes()).unwrap();
+    let trace = Trace::from_bytes(&Trace::new(&whole, "", Origin::default(), Depth::Replay).to_bytes()).unwrap();
     let (mut shadow, mut replayed) = (Shadow::new(&trace), Vec::new());
     while let Some(request) = shadow.advance() {
         let verdicts = shadow.ask(false, &[], |situation, _| policy::decide(situation, keep).verdicts);

@@ -47,7 +47,7 @@ pub fn lifetime(app: &App, session: &str) -> Result<Option<Lifetime>> {
         return Ok(Some(choice.chosen));
     }
     let habits = habits(app)?;
-    let Some(plan) = habits.cache else { return Ok(None) };
+    let Some(plan) = habits.cache_plan(Saver::Eviction.is_on(app, session)?) else { return Ok(None) };
     app.store.set_setting(
         session,
         CHOICE_SETTING,
@@ -59,8 +59,9 @@ pub fn lifetime(app: &App, session: &str) -> Result<Option<Lifetime>> {
 /// What to do about the cache of a session that is sending no request.
 pub fn renewal(app: &App, indexed: &IndexedFile, now: Millis) -> Result<Renewal> {
     let digest = &indexed.digest;
+    let plan = habits(app)?.cache_plan(Saver::Eviction.is_on(app, &indexed.session)?);
     let clock = spending::cache_clock(app, &indexed.session, digest, digest.usage.context())?;
-    let (Some(clock), Some(last_request), Some(plan)) = (clock, digest.last_request, habits(app)?.cache) else {
+    let (Some(clock), Some(last_request), Some(plan)) = (clock, digest.last_request, plan) else {
         return Ok(Renewal::GiveUp);
     };
     let renewals = renewals(app, &indexed.session)?;

@@ -34,7 +34,9 @@ pub fn states(
     let (ledger, filter) = (spending::ledger(app)?, Filter::default());
     let history = spending::history(app, &ledger, &filter, progress)?;
     learn(app, &history)?;
-    let (simulated, habits) = (spending::simulate(app, &history, Misses::Found).all.savers, habits(app)?);
+    let mut habits = habits(app)?;
+    let simulated = spending::simulate_with(app, &history, Misses::Found, &habits).all.savers;
+    habits.cache = habits.cache_plan(Saver::Eviction.switch_state(app, session)?.0);
     let state = |&saver: &Saver| {
         let (on, exceptions) = saver.switch_state(app, session)?;
         Ok(SaverState {

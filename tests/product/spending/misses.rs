@@ -18,6 +18,8 @@ fn the_replay_charges_an_edit_that_quotes_evicted_lines_and_no_other() {
         let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
         let edit = json!({"file_path": "src/other.rs", "old_string": quoted, "new_string": ""});
         sandbox.append(work(&mut script, 1..=60).prompt("Change it").call("Edit", edit, "ok").reply("Done"));
+        // This keeps a trace that has no needs, which the simulation must not make do with.
+        sandbox.run(&["drains"]);
         sandbox.json(&["simulate"])
     };
     let (blind, informed) = (simulate(&file_body(1)), simulate(&file_body(60)));
