@@ -10,8 +10,13 @@ use super::side::{Side, rule_of};
 use crate::rig::content::list;
 
 /// How the lines of a reminder begin. The client decides by the conversation when to send one, and it is spent once read.
-const REMINDERS: [&str; 4] =
-    ["The task tools haven't been used recently", "Here are the existing tasks", "# Environment update", FOLDER];
+const REMINDERS: [&str; 5] = [
+    "The task tools haven't been used recently",
+    "Here are the existing tasks",
+    "Note: the file ",
+    "# Environment update",
+    FOLDER,
+];
 /// Each of these replaces the one before it.
 const FOLDER: &str = "- Primary working directory: ";
 
