@@ -129,7 +129,10 @@ impl Tracker {
         };
         let rows = || self.board.iter().flat_map(|board| &board.rows);
         let is_spending = rows().any(|row| row.cost.last_hour.requests > 0);
-        (is_spending && now / MINUTE != self.rows.now / MINUTE)
+        let is_unlisted = |session: &str| rows().all(|row| row.summary.id() != session);
+        let mut at_work = self.rows.clients.running.iter().filter(|client| client.working == Some(true));
+        at_work.any(|client| is_unlisted(&client.session))
+            || (is_spending && now / MINUTE != self.rows.now / MINUTE)
             || Clients::read(&app.paths.claude_dirs) != self.rows.clients
             || rows().map(|row| &row.summary).filter(|summary| summary.is_live()).any(has_changed)
     }

@@ -1,8 +1,10 @@
 //! File events for the transcripts, the register of running clients and the store.
 //!
-//! A long history has a folder for nearly every session, so only those of the live sessions are watched.
+//! A long history has a folder for nearly every session, so only those of the live sessions are watched, and
+//! those of the projects that last began a session. The scan finds what happens in the others.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 
@@ -15,6 +17,8 @@ use super::tell;
 use crate::app::Paths;
 use crate::claude::mailbox::Mailbox;
 use crate::transcript::{TranscriptFile, is_desktop_tasks, transcripts_folder};
+
+const WATCHED_PROJECTS: usize = 300;
 
 pub(super) struct Watches {
     watcher: Option<RecommendedWatcher>,
@@ -58,8 +62,9 @@ impl Watches {
         let Some(watcher) = &mut self.watcher else { return };
         let mut watched: HashSet<PathBuf> =
             watcher.watched_paths().into_iter().flatten().map(|watched| watched.path).collect();
-        let projects = self.projects.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-        let projects = projects.map(|entry| (entry.path(), RecursiveMode::NonRecursive));
+        let of_sessions = self.sessions.iter().filter_map(|folder| Some(folder.parent()?.to_owned()));
+        let projects = newest_projects(&self.projects).chain(of_sessions);
+        let projects = projects.map(|folder| (folder, RecursiveMode::NonRecursive));
         let sessions = self.sessions.iter().map(|folder| (folder.clone(), RecursiveMode::Recursive));
         for (folder, mode) in &self.folders.iter().cloned().chain(projects).chain(sessions).collect::<Vec<_>>() {
             let Some(existing) = folder.ancestors().find(|folder| folder.is_dir()) else { continue };
@@ -89,6 +94,17 @@ impl Watches {
     pub fn give_up(&mut self) {
         self.watcher = None;
     }
+}
+
+fn newest_projects(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut newest = BinaryHeap::new();
+    for entry in folders.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten()) {
+        newest.push(Reverse((entry.metadata().and_then(|it| it.modified()).ok(), entry.path())));
+        if newest.len() > WATCHED_PROJECTS {
+            newest.pop();
+        }
+    }
+    newest.into_iter().map(|Reverse((_, folder))| folder)
 }
 
 fn report(history: &Sender<Wake>, error: &notify::Error) {
