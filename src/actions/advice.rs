@@ -162,7 +162,8 @@ impl Trend {
 impl CauseTrend {
     /// Now, before, and the change.
     pub fn figures(&self) -> [String; 3] {
-        [format::dollars(self.now_usd), format::dollars(self.before_usd), format::change(self.before_usd, self.now_usd)]
+        let change = Some(format::change(self.before_usd, self.now_usd)).filter(|change| !change.is_empty());
+        [format::dollars(self.now_usd), format::dollars(self.before_usd), change.unwrap_or_else(|| "new".to_owned())]
     }
 }
 
