@@ -25,8 +25,8 @@ impl Canvas<'_> {
         for (floor, row) in (0..height).step_by(8).zip(area.rows().rev()) {
             let (filled, top) = ((height - floor).min(8), at((floor + 7).min(height - 1)));
             // A full cell can show two colours: a low block in one, on a background of the other.
-            let below = (floor..floor + filled).take_while(|eighth| at(*eighth) != top).count();
-            let is_split = filled == 8 && below > 0 && self.palette == Palette::Colour && top.content == "█";
+            let below = (floor..floor + filled).take_while(|eighth| at(*eighth) == at(floor)).count();
+            let is_split = filled == 8 && below < 8 && self.palette == Palette::Colour && top.content == "█";
             let block = at(floor + if is_split { below } else { filled } / 2);
             let (symbol, style) = match is_split {
                 true => (EIGHTHS[below], Style { bg: top.style.fg, ..block.style }),

@@ -39,15 +39,17 @@ fn figures(canvas: &mut Canvas, area: &mut Rect, entry: &Entry, now: Millis) {
     let (row, is_narrow) = (entry.row, area.width < NARROW);
     let (sign, style) = cells::look(row.summary.state);
     let cost = format!("{:>6}", row.cost.total.describe_cost()).dim();
+    let age = format::span(now - row.summary.digest.last_activity);
     let last: Line = match row.summary.state {
         _ if is_narrow && row.is_subagent() => cost.clone().into(),
-        State::Ended => format!("{:>3}", format::span(now - row.summary.digest.last_activity)).dim().into(),
-        _ => vec![cells::fullness(row), Span::styled(sign, style)].into(),
+        State::Ended if is_narrow => format!("{age:>3}").dim().into(),
+        State::Ended => format!("{age}  ").dim().into(),
+        _ => vec![Span::styled(sign, style), cells::fullness(row)].into(),
     };
-    canvas.right(&mut area.cut_right(if is_narrow { last.width() as u16 + 1 } else { 8 }), last);
     if !is_narrow {
         canvas.right(&mut area.cut_right(8), cost);
     }
+    canvas.right(&mut area.cut_right(if is_narrow { last.width() as u16 + 1 } else { 8 }), last);
     let tokens = Span::raw(format!("{:>6}", cells::tokens(row)));
     canvas.right(area, if row.summary.is_live() { tokens } else { tokens.dim() });
     if !is_narrow {

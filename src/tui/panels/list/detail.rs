@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::WIDE;
 use crate::format;
 use crate::monitor::Row;
-use crate::tui::paint::text::dotted;
+use crate::tui::paint::text::{dotted, wrap};
 use crate::tui::paint::{Canvas, Cut};
 use crate::tui::panels::{NARROW, cells, facts, growth, session};
 use crate::tui::world::World;
@@ -77,6 +77,9 @@ fn words(canvas: &mut Canvas, mut area: Rect, row: &Row, world: &World) {
         canvas.line(area.cut_top(1), dotted(line, area.width));
     }
     for note in facts::notes(row) {
+        if wrap(&note, area.width.into()).count() > area.height.into() {
+            break;
+        }
         canvas.paragraph(&mut area, &note, Style::new().dim());
     }
 }
