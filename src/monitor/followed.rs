@@ -103,6 +103,10 @@ impl Followed {
         self.held.as_ref().map(|held| &held.session)
     }
 
+    pub fn is_unread(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| held.read_to.is_none())
+    }
+
     pub fn bytes_held(&self) -> usize {
         self.held.as_ref().map_or(0, |held| held.bytes)
     }

@@ -80,12 +80,10 @@ impl Rows {
         let mut room = ROOM_BYTES;
         for (path, (depth, _)) in seen {
             let Some(followed) = self.followed.get_mut(path) else { continue };
-            let awaits_appraisal = self.stale.get(path).is_some_and(|stale| stale.basis.is_some());
             match depth {
                 Depth::Open => continue,
                 Depth::Listed => followed.keep_only_cost(),
                 _ if followed.bytes_held() <= room => room -= followed.bytes_held(),
-                _ if awaits_appraisal => {}
                 _ => followed.let_go(),
             }
             followed.drop_spare();
@@ -189,8 +187,10 @@ impl Rows {
             is_cache_cold: idle > Lifetime::new(summary.digest.cache_lasts_1h).millis(),
         };
         let (followed, is_focused) = (self.followed.entry(path.to_owned()).or_default(), depth >= Depth::Selected);
+        // It may be let go at the end of this look.
+        let is_just_loaded = followed.is_unread();
         followed.read_on(app, summary, is_focused);
-        if followed.is_incomplete(is_focused) {
+        if is_just_loaded || followed.is_incomplete(is_focused) {
             followed.appraise(app, summary, basis.clone(), is_focused)?;
         }
         let is_stale = followed.basis() != Some(&basis);

@@ -52,7 +52,7 @@ fn cutting_a_heavy_claude_md() {
 #[test]
 fn hiding_unused_skills() {
     let world = World::new();
-    for name in ["slides", "invoices", "posters"] {
+    for name in (0..10).map(|number| format!("format-{number}")) {
         let description = json!("Makes a document from notes. ".repeat(30));
         let skill = format!("---\nname: {name}\ndescription: {description}\n---\nMake it.\n");
         world.write(world.config.join(format!("skills/{name}/SKILL.md")), skill);
