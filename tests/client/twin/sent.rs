@@ -120,7 +120,11 @@ impl Sent {
             "tool_result" => {
                 let (texts, others): (Vec<Value>, Vec<Value>) =
                     blocks(&block["content"]).into_iter().partition(|inner| inner["type"] == "text");
-                let text = comparable(self.without_notes(&joined(&texts)).trim(), world);
+                // The client folds what it has to tell into the result before it.
+                let whole = joined(&texts);
+                let (result, told) = whole.split_once("<system-reminder>").unwrap_or((&whole, ""));
+                self.add_lines(told, Atom::Told, world);
+                let text = comparable(self.without_notes(result).trim(), world);
                 let is_error = block["is_error"] == true;
                 self.atoms.extend((!text.is_empty()).then_some(Atom::Result { text, is_error }));
                 others.iter().for_each(|inner| self.add_whole(inner, world));
