@@ -70,7 +70,9 @@ impl Conversation {
     fn newest_turn_in(&self, tip: Tip) -> Option<u32> {
         let prompt = &self.items[self.paths.newest_prompt(tip)?];
         let turn = self.turn(prompt.turn)?;
-        let was_answered = turn.prompt == Some(prompt.id) || prompt.time >= turn.time;
+        // The command of a rewrite in place follows the turn whose number it has, whatever its time says.
+        let ends_rewrite = prompt.replayed && prompt.block.is_compact_command();
+        let was_answered = ends_rewrite || turn.prompt == Some(prompt.id) || prompt.time >= turn.time;
         Some(turn.number - u32::from(!was_answered))
     }
 }

@@ -131,3 +131,22 @@ fn a_prompt_that_was_built_anew_is_known_again_after_a_command_of_the_same_turn(
     let known: Vec<_> = prompts.map(|item| (item.id, item.turn)).collect();
     assert_eq!(known[..3], known[3..]);
 }
+
+#[test]
+fn a_rewind_to_just_after_a_second_change_in_place_keeps_the_turn_before_it() {
+    const COMMAND: &str = "<command-name>/compact</command-name><command-args>throughline-top</command-args>";
+    let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
+    for turn in 1..=2 {
+        work(&mut script, turn..=turn).leaf = None;
+        script.record(json!({"type": "system", "subtype": "compact_boundary"}));
+        for prompt in [&format!("Check part {turn}"), COMMAND] {
+            script.time -= 1_500;
+            script.prompt(prompt);
+        }
+    }
+    let after_change = script.leaf.clone();
+    work(&mut script, 3..=3).leaf = after_change;
+    sandbox.append(work(&mut script, 4..=4));
+    let turns = &sandbox.session(SESSION).conversation.turns;
+    assert_eq!(turns.iter().map(|turn| turn.rewound).collect::<Vec<_>>(), [false, false, true, false]);
+}

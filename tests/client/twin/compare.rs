@@ -10,9 +10,11 @@ use super::side::{Side, rule_of};
 use crate::rig::content::list;
 
 /// How the lines of a reminder begin. The client decides by the conversation when to send one, and it is spent once read.
-const REMINDERS: [&str; 5] = [
+const REMINDERS: [&str; 7] = [
     "The task tools haven't been used recently",
     "Here are the existing tasks",
+    "The following deferred tools are ",
+    "The following tools were loaded earlier",
     "Note: the file ",
     "# Environment update",
     FOLDER,

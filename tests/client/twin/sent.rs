@@ -89,7 +89,12 @@ static BY_CHANCE: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Sent {
     pub fn of(request: &Request, world: &World) -> Self {
-        let tools = list(&request.body["tools"]).iter().map(|tool| field(tool, "name").to_owned());
+        // A deferred tool is in the model's context only where a result refers to it.
+        let messages = request.body["messages"].to_string();
+        let is_loaded = |tool: &&Value| {
+            tool["defer_loading"] != true || messages.contains(&format!("\"tool_name\":{}", tool["name"]))
+        };
+        let tools = list(&request.body["tools"]).iter().filter(is_loaded).map(|tool| field(tool, "name").to_owned());
         let has_rebuilt_start = request.contains("<throughline-kept kind=\"hook\" label=\"SessionStart");
         let mut sent = Self { tools: tools.collect(), has_rebuilt_start, ..Self::default() };
         for message in list(&request.body["messages"]) {
