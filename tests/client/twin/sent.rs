@@ -74,6 +74,8 @@ static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
         r"|No response requested\.",
         // Its list of the tools whose calls it no longer has.
         r"|<tools-used-before-summary>.*",
+        // Its warning before a subagent's report, which it adds only as it sends.
+        r"|(?s:\[SYSTEM NOTIFICATION - NOT USER INPUT\].*?No human input has been received[^\n]*)",
         // How it explains a message typed in mid-turn, which it does not record where that has an image.
         r"|This is how Claude Code surfaces.*|Use this file path only.*",
     ))
