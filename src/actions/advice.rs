@@ -19,7 +19,7 @@ use crate::model::Millis;
 use crate::model::clock::DAY;
 use crate::replay::{Account, CauseKind, Drains, Evidence, Habits, Misses, Traces};
 use crate::spend::{Filter, Ledger, Tariff, Totals};
-use crate::transcript::has_skill;
+use crate::transcript::{has_skill, is_desktop_tasks};
 
 pub const WEEK: Millis = 7 * DAY;
 const SONNET: &str = "claude-sonnet-5-6";
@@ -52,10 +52,18 @@ pub fn counsel(
     app: &App,
     ledger: &Ledger,
     filter: &Filter,
-    progress: impl FnMut(Progress) -> ControlFlow<()>,
+    mut progress: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Counsel> {
-    let history = spending::history(app, ledger, filter, progress)?;
+    let history = spending::history(app, ledger, filter, &mut progress)?;
     let mut evidence = Evidence::of(&history);
+    if filter.project.is_some() || !filter.sessions.is_empty() {
+        // Switching something off reaches every project, so a use in any of them counts.
+        let everywhere = Filter { time: filter.time.clone(), ..Filter::default() };
+        let all = Evidence::of(&spending::history(app, ledger, &everywhere, progress)?);
+        evidence.skills_used = all.skills_used;
+        evidence.servers_used = all.servers_used;
+        evidence.hooks_used = all.hooks_used;
+    }
     evidence.skills.retain(|skill, burden| {
         let projects = burden.projects.keys().map(Path::new);
         app.paths.claude_dirs.iter().map(PathBuf::as_path).chain(projects).any(|folder| has_skill(folder, skill))
@@ -64,7 +72,7 @@ pub fn counsel(
     let mut skill_hidings = Vec::new();
     if advice.iter().any(|it| it.rule == AdviceRule::UnusedSkills) {
         let skills: Vec<String> = advice::skills_to_hide(&evidence).into_iter().map(str::to_owned).collect();
-        for root in app.paths.claude_dirs.iter().filter(|root| root.is_dir()) {
+        for root in app.paths.claude_dirs.iter().filter(|root| root.is_dir() && !is_desktop_tasks(root)) {
             match SkillHiding::plan(root, &skills) {
                 Ok(hiding) => skill_hidings.extend(hiding),
                 Err(error) => tracing::warn!(%error, "cannot plan a change to the settings"),

@@ -70,7 +70,7 @@ fn split(
     progress: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<QuotaSplit> {
     let ledger = Ledger::new(app.store.ledger_in(std::slice::from_ref(&folder))?);
-    let filter = Filter::since(quota.began_at());
+    let filter = Filter { machine: Some(String::new()), ..Filter::since(quota.began_at()) };
     let drains = spending::drains(app, &ledger, &filter, progress)?;
     let share = |name: String, session, cost_usd: f64| Share {
         name,

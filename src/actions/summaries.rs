@@ -71,7 +71,7 @@ pub fn finish(app: &App, session: &Session, id: ItemId, answer: &Answer) -> Resu
     facts.iter().filter(is_users).try_for_each(|fact| add(fact).map(drop))
 }
 
-/// Writes the lines that are due through `claude -p`, for a client without the mod.
+/// Writes the lines that are due through `claude -p`, for a client without the plugin.
 pub fn catch_up(app: &App, session: &Session) -> Result<()> {
     while let Some(job) = next_job(app, session)? {
         finish(app, session, job.id, &model::ask(app, &session.file.root, &job)?)?;

@@ -16,9 +16,10 @@ use std::sync::Arc;
 use super::record::{index_of, record};
 use super::{Plan, Saved};
 use crate::context::{Conversation, stub};
-use crate::model::{Block, ItemId, Kind};
+use crate::model::{Block, ItemId, Kind, Millis};
 use crate::transcript::Piece;
 
+/// Stored, and `store::forget` tells an index from a note by it.
 const INDEX_LABEL: &str = "index of folded tool calls";
 const STAYED: &str = "stayed ";
 /// Shorter than an id, so that nobody tries to recall it.
@@ -30,7 +31,9 @@ pub(super) fn fold(plan: &mut Plan, folded: &HashSet<String>, conversation: &Con
         return;
     }
     let pieces = std::mem::take(&mut plan.pieces);
-    let mut folder = Folder { plan, folded, conversation, stretch: Vec::new() };
+    let calls = conversation.items.iter().filter(|item| item.block.kind == Kind::ToolInput);
+    let times = calls.rev().map(|item| (item.block.tool_use_id(), item.time)).collect();
+    let mut folder = Folder { plan, folded, conversation, times, stretch: Vec::new() };
     for round in pieces.chunk_by(|before, piece| before.block.kind.is_assistants() || !piece.block.kind.is_assistants())
     {
         folder.add_round(round);
@@ -42,6 +45,8 @@ struct Folder<'a> {
     plan: &'a mut Plan,
     folded: &'a HashSet<String>,
     conversation: &'a Conversation,
+    /// When each call was first made.
+    times: HashMap<Option<&'a str>, Millis>,
     /// What the next record is to cover.
     stretch: Vec<&'a Block>,
 }
@@ -93,7 +98,8 @@ impl<'a> Folder<'a> {
         let record = record(&exchanges, id);
         self.plan.tokens_after += estimator.block(&record);
         self.plan.pieces.push(Piece::new(Arc::new(record)));
-        let time = self.conversation.items.last().map_or(0, |item| item.time);
+        // The index names its calls, so it is forgotten with the oldest of them.
+        let time = self.times.get(&exchanges[0][0].tool_use_id()).copied().unwrap_or_default();
         let (tokens, turn) = (estimator.block(&index), self.conversation.turn_count());
         self.plan.snapshot.push(Saved { id, block: Arc::new(index), turn, time, tokens });
     }
@@ -136,7 +142,9 @@ impl Folded {
                     None => line.strip_prefix(STAYED).map(|key| Member::Stayed(key.to_owned())),
                 });
             }
-            all.extend(members.into_iter().collect::<Option<_>>().map(|members| Self { index: id, members }));
+            if members.iter().all(Option::is_some) {
+                all.push(Self { index: id, members: members.into_iter().flatten().collect() });
+            }
         }
         Ok(all)
     }

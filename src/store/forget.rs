@@ -44,19 +44,19 @@ pub struct Sighting {
 }
 
 /// Names the parts of a [`Cut`] that is bound as `?1`, and the rows that go. A note of memory and a summary
-/// retell older turns, so they go whenever they were written.
+/// retell older turns, so they go whenever they were written. A record's index has the time of its oldest call.
 const CUT: &str = "WITH
     own (session, before) AS (SELECT key, value FROM json_each(?1, '$.sessions')),
     cut (session, before) AS (SELECT * FROM own UNION ALL SELECT key, value FROM json_each(?1, '$.heirs')),
     lost_items AS (SELECT items.rowid AS place, id, tokens FROM cut JOIN items USING (session)
-                   WHERE time < before OR kind = 'memory'),
+                   WHERE time < before OR (kind = 'memory' AND label != 'index of folded tool calls')),
     lost_turns AS (SELECT turns.rowid AS place, key FROM cut JOIN turns USING (session) WHERE time < before),
     lost_summaries AS (SELECT summaries.rowid AS place FROM cut JOIN summaries USING (session) WHERE text NOT NULL
                        AND (rolling OR session IN (SELECT session FROM own) OR key IN (SELECT key FROM lost_turns))),
     lost_archives AS (SELECT DISTINCT session FROM own JOIN archives USING (session))";
 
-/// In order. Costs and receipts hold only figures and ids, and stay. So does a choice about the autopilot,
-/// which would otherwise start acting on a session that it was told to leave alone.
+/// In order. Costs and receipts hold only figures and ids, and stay. So do the savers' switches and
+/// choices: without them a saver would act on a session that it was to leave alone, or break its cache.
 const FORGETTING: [&str; 9] = [
     "INSERT INTO forgotten SELECT * FROM own WHERE true ON CONFLICT DO UPDATE SET before = max(before, excluded.before)",
     "UPDATE summaries SET text = NULL WHERE rowid IN (SELECT place FROM lost_summaries)",
@@ -65,7 +65,8 @@ const FORGETTING: [&str; 9] = [
     "DELETE FROM archives WHERE session IN lost_archives",
     "DELETE FROM facts WHERE id IN (SELECT value FROM json_each(?1, '$.facts'))",
     "DELETE FROM traces WHERE session IN (SELECT session FROM own)",
-    "DELETE FROM settings WHERE name != 'autopilot'
+    "DELETE FROM settings WHERE name NOT IN
+        ('autopilot', 'autopilot_stopped', 'lean_tools', 'deferral', 'cache_saver', 'cache_choice', 'renewals')
      AND (scope IN (SELECT session FROM own) OR value IN (SELECT json_quote(session) FROM own))",
     "UPDATE files SET title = '' WHERE session IN (SELECT session FROM own)",
 ];

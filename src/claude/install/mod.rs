@@ -140,7 +140,7 @@ pub fn uninstall(root: &Path) -> Result<bool> {
     Ok(true)
 }
 
-/// Brings the installed files up to this binary's, for the mod to call.
+/// Brings the installed files up to this binary's, for the plugin to call.
 pub fn upgrade(paths: &Paths) -> Result<()> {
     paths
         .claude_dirs

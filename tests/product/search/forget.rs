@@ -127,6 +127,23 @@ fn a_date_cuts_a_session_and_its_newer_turns_stay() {
 }
 
 #[test]
+fn a_date_leaves_newer_records_to_be_undone_and_the_savers_as_they_were_set() {
+    let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
+    marked_turn(&mut script).time += 2 * DAY;
+    script.prompt("Write it down").call("Write", json!({"file_path": "notes.md", "content": file_body(77)}), "Written");
+    sandbox.append(work(script.reply("Done."), 3..=8));
+    sandbox.run(&["savers", "on", "cache", SESSION]);
+    let copy = rewrite(&sandbox, &["evict", SESSION, "--keep", "0"]).0;
+    sandbox.run(&["forget", "--before", "2026-06-02", "--yes"]);
+    let app = sandbox.app();
+    assert_eq!(app.store.settings::<bool>("cache_saver").unwrap().len(), 1);
+    let undone = rewrite(&sandbox, &["undo", &copy]).0;
+    let folder = sandbox.path_of(&script).with_file_name("");
+    let text = |session: &str| fs::read_to_string(folder.join(format!("{session}.jsonl"))).unwrap();
+    assert!(!text(&copy).contains("LIMIT_77_5") && text(&undone).contains("LIMIT_77_5"));
+}
+
+#[test]
 fn an_heir_loses_what_it_inherited_and_keeps_its_own() {
     let sandbox = Sandbox::new();
     sandbox.append(marked_turn(&mut script(SESSION)));

@@ -10,7 +10,7 @@ use throughline_top::transcript::synthetic::Script;
 
 use super::{assert_same, dollars};
 use crate::headless::Headless;
-use crate::sandbox::{SESSION, Sandbox, file_body, script, work, write};
+use crate::sandbox::{PROJECT, SESSION, Sandbox, file_body, script, work, write};
 
 fn recent() -> Script {
     let mut script = script(SESSION);
@@ -112,6 +112,21 @@ fn a_heavy_claude_md_counts_its_part_of_a_rebuild_too() {
 fn list_skills(script: &mut Script, skills: &[&str]) {
     let listing: String = skills.iter().map(|skill| format!("- {skill}: {}\n", "Does a thing. ".repeat(150))).collect();
     script.attach(json!({"type": "skill_listing"}), &format!("These skills are available:\n\n{listing}"));
+}
+
+#[test]
+fn a_skill_that_another_project_uses_is_not_called_unused() {
+    let sandbox = with(|script| {
+        list_skills(script, &["slides"]);
+        chat(script, 10);
+    });
+    write(&sandbox.claude.join("skills/slides/SKILL.md"), "Make slides.");
+    let is_advised = || sandbox.json(&["advise", "--project", PROJECT]).to_string().contains("unused_skills");
+    assert!(is_advised());
+    let mut other = script("22222222-2222-4222-8222-222222222222");
+    (other.project, other.time) = ("/work/other".to_owned(), clock::now() - DAY);
+    sandbox.append(other.prompt("Make a deck").call("Skill", json!({"skill": "slides"}), "Launching").reply("Done"));
+    assert!(!is_advised());
 }
 
 #[test]
