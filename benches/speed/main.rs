@@ -70,7 +70,7 @@ impl Bench {
     }
 
     fn whole_history(&self) -> Result<()> {
-        for args in [&["report", "daily"][..], &["drains"], &["simulate"]] {
+        for args in [&["report", "daily"][..], &["drains"], &["simulate"], &["advise", "--since", "2000-01-01"]] {
             let name = args.join(" ");
             self.time(&format!("`{name}`, empty store"), args, || self.empty(&self.home()))?;
             self.time(&format!("`{name}` again"), args, || Ok(()))?;

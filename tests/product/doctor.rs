@@ -26,7 +26,7 @@ fn a_working_set_up_passes_and_a_damaged_plugin_does_not() {
     assert_says(&sandbox, "watcher", true, "ok");
     assert_says(&sandbox, "plugin", true, "note: not installed");
     sandbox.run(&["install"]);
-    assert_says(&sandbox, "plugin", true, "ok: the mod is installed");
+    assert_says(&sandbox, "plugin", true, "ok: installed");
     write(&sandbox.claude.join("skills/throughline-top/hooks/register.ts"), "");
     assert_says(&sandbox, "plugin", false, "problem: the plugin's files");
 }

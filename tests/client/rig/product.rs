@@ -56,7 +56,7 @@ impl World {
 }
 
 impl Step {
-    /// A call of a tool that the mod registers.
+    /// A call of a tool that the plugin registers.
     pub fn ours(tool: &str, input: Value) -> Self {
         Self::call(&format!("mcp__throughline-top__{tool}"), input)
     }

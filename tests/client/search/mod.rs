@@ -1,4 +1,4 @@
-//! The model's `search` and `recall`, through the mod and through MCP.
+//! The model's `search` and `recall`, through the plugin and through MCP.
 
 use serde_json::{Value, json};
 

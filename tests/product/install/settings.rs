@@ -62,7 +62,7 @@ fn a_file_that_cannot_be_edited_safely_stops_the_install_with_nothing_changed() 
         let refusal = sandbox.refusal(&INSTALL);
         assert!(refusal.contains("settings.json") && refusal.contains(cause), "{refusal}");
         assert_eq!(snapshot(&sandbox.claude), before);
-        assert_eq!(sandbox.json(&["install"])["settings"], Value::Null, "the mod alone needs no settings");
+        assert_eq!(sandbox.json(&["install"])["settings"], Value::Null, "the plugin alone needs no settings");
     }
 }
 
