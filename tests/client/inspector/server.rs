@@ -10,9 +10,9 @@ pub const INSTRUCTIONS: &str = "Look a ticket up before you change it, and quote
 const SCRIPT: &str = r#"
 cd "$(dirname "$0")"
 while IFS= read -r line; do
-  [[ $line =~ \"id\":([0-9]+) ]] || continue
+  [[ $line =~ \"id\":([0-9]+|\"[^\"]*\") ]] || continue
   id=${BASH_REMATCH[1]}
-  [[ $line =~ \"method\":\"([a-z/]+)\" ]] || continue
+  [[ $line =~ \"method\":\"([A-Za-z/]+)\" ]] || continue
   answer=${BASH_REMATCH[1]/\//-}.json
   if [[ -f $answer ]]; then
     echo "{\"jsonrpc\":\"2.0\",\"id\":$id,\"result\":$(<"$answer")}"
