@@ -38,7 +38,7 @@ pub fn wait_for_end(world: &World, client: &Client, name: &str) -> Arc<Request> 
 
 /// The client also asks a model how each subagent is getting on, which is no summary.
 #[track_caller]
-fn assert_no_summary(world: &World) {
+pub fn assert_no_summary(world: &World) {
     assert!(world.api.requests_of(Kind::Compaction).is_empty());
 }
 

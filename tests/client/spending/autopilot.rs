@@ -37,7 +37,7 @@ fn work(switch: &str) -> (f64, Value) {
         client.wait_until_idle();
     }
     world.api.assert_no_refusal();
-    world.api.assert_no_model_call();
+    subagents::assert_no_summary(&world);
     let totals = &world.run(&["report", "--json"]).json()["totals"];
     assert_eq!(totals["requests"], 200);
     (totals["cost_usd"].as_f64().unwrap(), world.run(&["simulate", "--json"]).json())
