@@ -37,7 +37,7 @@ fn work(switch: &str) -> (f64, Value) {
         client.wait_until_idle();
     }
     world.api.assert_no_refusal();
-    subagents::assert_no_summary(&world);
+    world.api.assert_no_model_call();
     let totals = &world.run(&["report", "--json"]).json()["totals"];
     assert_eq!(totals["requests"], 200);
     (totals["cost_usd"].as_f64().unwrap(), world.run(&["simulate", "--json"]).json())
@@ -60,7 +60,7 @@ fn long_turn(switch: &str, in_subagent: bool) -> (f64, Value) {
         client.say("Work through it");
     }
     world.api.assert_no_refusal();
-    world.api.assert_no_model_call();
+    subagents::assert_no_summary(&world);
     let totals = &world.run(&["report", "--json"]).json()["totals"];
     assert!(totals["requests"].as_u64() >= Some(250), "{totals}");
     (totals["cost_usd"].as_f64().unwrap(), world.run(&["simulate", "--json"]).json())
