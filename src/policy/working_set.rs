@@ -1,7 +1,7 @@
 //! The tool I/O that the work in hand is likely to need.
 //!
 //! A logistic model gives each call's chance of being needed within the next few requests. A call stays
-//! if that chance is worth its size, so the set has no fixed size: it grows in mid-task and shrinks after.
+//! if that chance is worth its size, so the set grows in mid-task, up to a bound, and shrinks after.
 
 use super::situation::{Exchange, Situation};
 use crate::model::Kind;
@@ -12,6 +12,8 @@ pub type Features = [f64; FEATURES];
 
 /// The newest tool I/O stays up to this size, whatever the model says.
 const NEWEST_TOKENS: u64 = 3_000;
+/// Beyond that, the likeliest stay until they reach this size. With no bound, a long turn would keep all that it reads.
+const LIKELY_TOKENS: u64 = 22_000;
 /// The bar is this many times higher once a turn has ended, and once the cache has lapsed as well.
 const BETWEEN_TURNS: f64 = 4.0;
 const AFTER_A_LAPSE: f64 = 20.0;
@@ -36,7 +38,7 @@ impl WorkingSet {
             -2.01, 0.84, 0.83, 0.23, -0.73, -0.97, -0.47, 0.89, 0.16, 0.78, 0.26, 0.01, -1.33, -0.21, 0.10, -0.14,
             0.27, 0.61, 0.62, -0.10, 0.31, -0.15, -2.04, -0.26,
         ],
-        bar: 0.0016,
+        bar: 0.0005,
     };
 
     pub fn chance(&self, features: &Features) -> f64 {
@@ -48,22 +50,35 @@ impl WorkingSet {
     pub(super) fn members(&self, situation: &Situation, exchanges: &[Exchange]) -> Vec<bool> {
         let is_mid_turn = situation.is_mid_turn();
         let bar = self.bar * strictness(situation, is_mid_turn);
-        let mut newer_tokens = 0;
         let mut members = vec![false; exchanges.len()];
-        for (member, exchange) in members.iter_mut().zip(exchanges).rev() {
+        let mut newer_tokens = 0;
+        let mut likely = Vec::new();
+        for (index, exchange) in exchanges.iter().enumerate().rev() {
             newer_tokens += exchange.tokens();
-            let is_likely = || {
-                let chance = self.chance(&features(situation, exchange, is_mid_turn));
-                chance >= bar * exchange.tokens() as f64 / 1_000.0
-            };
-            let is_whole = !exchange.call.is_stub && !exchange.result.is_stub;
-            *member = is_whole && (newer_tokens <= NEWEST_TOKENS || is_asked_for(situation, exchange) || is_likely());
+            if exchange.call.is_stub || exchange.result.is_stub {
+                continue;
+            }
+            if newer_tokens <= NEWEST_TOKENS || is_asked_for(situation, exchange) {
+                members[index] = true;
+                continue;
+            }
+            let chance = self.chance(&features(situation, exchange, is_mid_turn));
+            let worth = chance * 1_000.0 / exchange.tokens().max(1) as f64;
+            if worth >= bar {
+                likely.push((worth, index));
+            }
+        }
+        likely.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut kept_tokens = 0;
+        for (_, index) in likely {
+            members[index] = kept_tokens < LIKELY_TOKENS;
+            kept_tokens += exchanges[index].tokens();
         }
         members
     }
 }
 
-/// What the bar is multiplied by.
+/// What the bar is multiplied by at this moment.
 fn strictness(situation: &Situation, is_mid_turn: bool) -> f64 {
     let results = situation.entries.iter().filter(|entry| entry.profile.kind == Kind::ToolResult);
     let misses = results.filter_map(|result| result.missed_at).filter(|call| !situation.activity.is_long_past(*call));
