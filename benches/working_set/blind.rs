@@ -28,12 +28,12 @@ const LARGE_CONTEXT: u64 = 80_000;
 #[derive(Clone, Copy)]
 enum Policy {
     Newest(u64),
-    /// With its bar times this.
-    WorkingSet(f64),
+    /// With this bound.
+    WorkingSet(u64),
 }
 
 const NEWEST: [u64; 6] = [0, 10_000, 20_000, 30_000, 50_000, 80_000];
-const BARS: [f64; 7] = [4.0, 2.0, 1.4, 1.0, 0.7, 0.5, 0.25];
+const BOUNDS: [u64; 5] = [10_000, 15_000, WorkingSet::FITTED.bound, 30_000, 50_000];
 
 #[derive(Clone, Default)]
 struct Score {
@@ -44,7 +44,7 @@ struct Score {
 }
 
 pub fn report(sessions: &[IndexedFile], scoring: &Scoring) -> Result<()> {
-    let policies: Vec<Policy> = NEWEST.map(Policy::Newest).into_iter().chain(BARS.map(Policy::WorkingSet)).collect();
+    let policies: Vec<Policy> = NEWEST.map(Policy::Newest).into_iter().chain(BOUNDS.map(Policy::WorkingSet)).collect();
     let score = |indexed: &IndexedFile| score_session(indexed, &policies, &scoring.of(&indexed.session));
     let sessions: Vec<Vec<Score>> = sessions.par_iter().map(score).collect::<Result<_>>()?;
     println!("| Kept | Blind edits | Messages freed |\n|---|--:|--:|");
@@ -60,8 +60,8 @@ pub fn report(sessions: &[IndexedFile], scoring: &Scoring) -> Result<()> {
         let median = total.shares_freed.get(total.shares_freed.len() / 2);
         let name = match policy {
             Policy::Newest(tokens) => format!("The newest {}K", tokens / 1_000),
-            Policy::WorkingSet(1.0) => "**The working set**".to_owned(),
-            Policy::WorkingSet(factor) => format!("The working set, with its bar × {factor}"),
+            Policy::WorkingSet(bound) if *bound == WorkingSet::FITTED.bound => "**The working set**".to_owned(),
+            Policy::WorkingSet(bound) => format!("The working set, bounded at {}K", bound / 1_000),
         };
         let blind = 100.0 * total.blind as f64 / total.edits.max(1) as f64;
         println!(
@@ -98,8 +98,8 @@ fn score_session(indexed: &IndexedFile, policies: &[Policy], fitted: &WorkingSet
             let working_set;
             let selection = match *policy {
                 Policy::Newest(tokens) => Selection::AllBut(tokens),
-                Policy::WorkingSet(factor) => {
-                    working_set = WorkingSet { bar: fitted.bar * factor, ..*fitted };
+                Policy::WorkingSet(bound) => {
+                    working_set = WorkingSet { bound, ..*fitted };
                     Selection::Unneeded { working_set: &working_set, cache_is_cold }
                 }
             };

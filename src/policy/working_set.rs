@@ -12,8 +12,6 @@ pub type Features = [f64; FEATURES];
 
 /// The newest tool I/O stays up to this size, whatever the model says.
 const NEWEST_TOKENS: u64 = 3_000;
-/// Beyond that, the likeliest stay until they reach this size. With no bound, a long turn would keep all that it reads.
-const LIKELY_TOKENS: u64 = 22_000;
 /// The bar is this many times higher once a turn has ended, and once the cache has lapsed as well.
 const BETWEEN_TURNS: f64 = 4.0;
 const AFTER_A_LAPSE: f64 = 20.0;
@@ -29,16 +27,19 @@ pub struct WorkingSet {
     pub weights: Features,
     /// The chance of being needed that 1,000 tokens must have to stay.
     pub bar: f64,
+    /// The likeliest stay until they reach this many tokens. With no bound, a long turn would keep all that it reads.
+    pub bound: u64,
 }
 
 impl WorkingSet {
-    /// `cargo bench --bench working_set -- DIR --fit` prints the weights, and what other bars would do.
+    /// `cargo bench --bench working_set -- DIR --fit` prints the weights, and what other bounds would do.
     pub const FITTED: Self = Self {
         weights: [
             -2.01, 0.84, 0.83, 0.23, -0.73, -0.97, -0.47, 0.89, 0.16, 0.78, 0.26, 0.01, -1.33, -0.21, 0.10, -0.14,
             0.27, 0.61, 0.62, -0.10, 0.31, -0.15, -2.04, -0.26,
         ],
         bar: 0.0005,
+        bound: 22_000,
     };
 
     pub fn chance(&self, features: &Features) -> f64 {
@@ -71,7 +72,7 @@ impl WorkingSet {
         likely.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut kept_tokens = 0;
         for (_, index) in likely {
-            members[index] = kept_tokens < LIKELY_TOKENS;
+            members[index] = kept_tokens < self.bound;
             kept_tokens += exchanges[index].tokens();
         }
         members
