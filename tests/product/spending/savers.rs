@@ -1,6 +1,6 @@
 //! The three savers: their switches, their decisions, and what they report.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use throughline_top::actions::savers::{cache, tools};
 use throughline_top::model::clock::MINUTE;
 use throughline_top::model::{Lifetime, Usage};
@@ -106,4 +106,17 @@ fn the_savers_together_save_more_than_any_and_less_than_their_sum() {
     let each = ["eviction_usd", "lean_tools_usd", "cache_usd"].map(|name| dollars(&savers[name]));
     let together = dollars(&savers["together_usd"]);
     assert!(each.iter().all(|saved| 0.0 < *saved && *saved < together) && together < each.iter().sum(), "{savers}");
+}
+
+#[test]
+fn a_long_turn_of_reads_does_not_stay_in_the_working_set() {
+    let (sandbox, mut script) = (Sandbox::new(), script(SESSION));
+    script.prompt("Read it all");
+    for part in 0..250 {
+        script.call("Read", json!({"file_path": format!("{part}.txt")}), &"data ".repeat(800));
+    }
+    sandbox.append(script.reply("Done."));
+    let simulation = sandbox.json(&["simulate"]);
+    let share_left = dollars(&simulation["simulated_with_recalls_usd"]) / dollars(&simulation["actual_usd"]);
+    assert!(share_left < 0.7, "{share_left}");
 }

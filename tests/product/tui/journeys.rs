@@ -45,7 +45,7 @@ fn e_writes_a_copy_at_once_and_u_takes_it_back() {
     assert!(screen.sent[0].contains("claude --resume"), "the command is copied");
     assert_eq!(screen.text().matches("  ended ").count(), 1, "the original and its copy are one line");
     assert_eq!(sent(&sandbox), [false; 3]);
-    screen.shows(&["still in use"]).press("e").shows(&["Evicted 2 items"]).lacks("in use");
+    screen.shows(&["still in use"]).press("e").shows(&["Evicted 6 items"]).lacks("in use");
     screen.press("e").shows(&["Nothing to evict."]).press("u u").shows(&["Put back"]);
     assert_eq!(sent(&sandbox), [true; 3]);
 }
