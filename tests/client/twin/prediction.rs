@@ -27,11 +27,13 @@ fn stays_within_five_percent(route: Route) {
 }
 
 #[test]
+#[ignore = "written for one client version, and run with the twin test"]
 fn twenty_switches_in_a_row_are_each_predicted_within_five_percent() {
     stays_within_five_percent(Route::Switch);
 }
 
 #[test]
+#[ignore = "written for one client version, and run with the twin test"]
 fn twenty_changes_in_place_in_a_row_are_each_predicted_within_five_percent() {
     stays_within_five_percent(Route::InPlace);
 }
